@@ -1,0 +1,21 @@
+"""The one error that users' input can cause."""
+
+import importlib
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """The input or the options cannot be used. The message gives the place and the remedy."""
+
+    __module__ = "realgain"
+
+
+def import_extra(module: str, *, extra: str, needed_for: str) -> ModuleType:
+    """Import an optional dependency, or say which extra installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f'{needed_for} needs the package {module}. Install the "{extra}" extra: '
+            f"realgain[{extra}]."
+        ) from None

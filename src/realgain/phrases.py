@@ -1,0 +1,64 @@
+"""How numbers and lists read in messages and reports."""
+
+import math
+from collections.abc import Iterable
+
+SMALLEST_P = 1e-300
+
+
+def count(number: float, noun: str, plural: str | None = None) -> str:
+    """`1 row`, `3,000 rows`."""
+    return f"{number:,.0f} {noun if number == 1 else plural or noun + 's'}"
+
+
+def quoted(values: Iterable[object], most: int = 5) -> str:
+    """`"a", "b" and 3 more`."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(f'"{shorten(text, 80)}"' for text in texts[:most])
+    return f"{shown} and {len(texts) - most:,} more" if len(texts) > most else shown
+
+
+def shorten(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def p_value(p: float, alpha: float = 0.05) -> str:
+    """`p = 0.031`, with as many digits as it takes to stay on its own side of alpha."""
+    if p <= SMALLEST_P:
+        return f"p < {SMALLEST_P:g}"
+    digits = next(
+        (d for d in range(2, 17) if _side(float(f"{p:.{d}g}"), alpha) == _side(p, alpha)), 17
+    )
+    return f"p = {p:.{digits}g}"
+
+
+def _side(p: float, alpha: float) -> int:
+    return (p > alpha) - (p < alpha)
+
+
+def number(value: float, *, signed: bool = False, digits: int = 3) -> str:
+    """A value to a few significant digits, without an exponent at everyday sizes."""
+    sign = "+" if signed else ""
+    if value == 0:
+        return "0"
+    if not 1e-6 <= abs(value) < 1e12:
+        return f"{value:{sign}.{digits}g}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    return f"{value:{sign},.{decimals}f}"
+
+
+def score(value: float, *, percent: bool) -> str:
+    """A model's own value: `93.56%`, `0.8237`."""
+    return f"{100 * value:.2f}%" if percent else number(value, digits=4)
+
+
+def gap(value: float, *, percent: bool, signed: bool = True, unit: bool = True) -> str:
+    """A difference: `+1.14 points`, `-0.0550`. A small one never rounds to zero."""
+    if not percent:
+        return number(value, signed=signed)
+    points = 100 * value
+    if 0 < abs(points) < 0.1:
+        text = number(points, signed=signed, digits=2)
+    else:
+        text = f"{points:{'+' if signed and points else ''}.2f}"
+    return f"{text} points" if unit else text

@@ -1,0 +1,242 @@
+"""What a result holds: frozen records whose fields are the JSON's fields."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+SCHEMA = 1
+
+Status = Literal["pass", "warn", "fail", "unchecked"]
+Verdict = Literal["better", "worse", "inconclusive"]
+Practical = Literal["matters", "negligible", "unclear"]
+DesignKind = Literal["rows", "groups", "runs", "run-scores", "folds", "datasets"]
+
+CHECK_CODES = (
+    "same-examples",
+    "paired-test",
+    "duplicates",
+    "groups",
+    "leakage",
+    "multiple-comparisons",
+    "effect-size",
+    "sample-size",
+    "assumptions",
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    code: str
+    status: Status
+    message: str
+    remedy: str | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Requirement:
+    name: str
+    met: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    alpha: float
+    correction: str
+    family_size: int
+    min_effect: float | dict[str, float] | None
+    roles: dict[str, str | list[str]]
+
+    def min_effect_for(self, metric: str) -> float | None:
+        return self.min_effect.get(metric) if isinstance(self.min_effect, dict) else self.min_effect
+
+
+@dataclass(frozen=True, kw_only=True)
+class Design:
+    kind: DesignKind
+    rows: int
+    effective_rows: int | None
+    groups: int | None
+    runs: int | None
+    folds: int | None
+    datasets: int | None
+    units: str | None
+    """What the test counted, unless plain rows: `12 groups by "repo"`. For the headline."""
+    covers: str
+    """One sentence on what the result extends to, and what it does not."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MetricInfo:
+    name: str
+    higher_is_better: bool
+    percent: bool
+    """The values are shares, and read best as percentages and points."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelScore:
+    name: str
+    metric: str
+    slice: str | None
+    value: float | None
+    ci_low: float | None
+    ci_high: float | None
+    rank: int | None = None
+    rank_low: int | None = None
+    rank_high: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison:
+    baseline: str
+    candidate: str
+    metric: str
+    slice: str | None
+    higher_is_better: bool
+    test: str
+    difference: float | None
+    ci_low: float | None
+    ci_high: float | None
+    p_value: float | None
+    p_adjusted: float | None
+    verdict: Verdict | None
+    practical: Practical | None
+    details: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """One leaderboard as a whole."""
+
+    metric: str
+    slice: str | None
+    contenders: list[str]
+    """The models that no other model is shown to beat."""
+    omnibus: Literal["cochran-q", "friedman"] | None = None
+    statistic: float | None = None
+    df: int | None = None
+    p_value: float | None = None
+    mean_ranks: dict[str, float] | None = None
+    critical_difference: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resampled:
+    """A histogram of the paired bootstrap's differences."""
+
+    edges: list[float]
+    counts: list[int]
+    win_share: float
+    p_value: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """The difference within one group, fold, run or data set."""
+
+    name: str
+    difference: float
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    id: str
+    input: str | None
+    label: str | None
+    baseline: str
+    candidate: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class CopyPair:
+    """Two examples that are copies of each other; for a leak, the second is a training row."""
+
+    kind: Literal["exact", "near", "leak"]
+    ids: tuple[str, str]
+    inputs: tuple[str, str]
+    similarity: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhibits:
+    """What a page shows beyond the JSON. All but `copies` is about the first comparison."""
+
+    bootstrap: Resampled | None = None
+    part_name: str | None = None
+    parts: list[Part] = field(default_factory=list)
+    fixed: list[Example] = field(default_factory=list)
+    broke: list[Example] = field(default_factory=list)
+    fixed_count: int = 0
+    broke_count: int = 0
+    power_curve: list[tuple[float, float]] = field(default_factory=list)
+    """(size of a true difference, the chance that a test set like this one detects it)."""
+    copies: list[CopyPair] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """What every command's result has."""
+
+    schema: int = SCHEMA
+    command: Literal["compare", "rank", "audit", "plan"]
+    signature: str
+    _exhibits: Callable[[], Exhibits] = field(default=Exhibits, repr=False, compare=False)
+    """Called only to draw a page: exhibits take time, and hold example text. Never in the JSON."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdicts(Record):
+    """The outcome of `compare` and of `rank`."""
+
+    settings: Settings
+    design: Design
+    metrics: list[MetricInfo]
+    models: list[ModelScore]
+    comparisons: list[Comparison]
+    rankings: list[Ranking]
+    checks: list[Check]
+    requirements: list[Requirement]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Audit(Record):
+    rows: int
+    roles: dict[str, str | list[str]]
+    checks: list[Check]
+    duplicates: list[list[str]]
+    near_duplicates: list[list[str]]
+    leaked: list[str]
+    requirements: list[Requirement]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rung:
+    """What one size, in the plan's unit, would give."""
+
+    size: int
+    detectable_difference: float | None
+    power: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan(Record):
+    metric: MetricInfo | None
+    test: str
+    alpha: float
+    """The level of each comparison, after the family's correction."""
+    family_size: int
+    unit: Literal["rows", "groups", "runs", "datasets"]
+    difference: float | None
+    rows_needed: int | None
+    groups_needed: int | None
+    runs_needed: int | None
+    rows: int | None
+    """The size at which `detectable_difference` holds."""
+    detectable_difference: float | None
+    target_power: float
+    power: float
+    """The chance of detecting `difference` with `rows` if both were given; else the target."""
+    ladder: list[Rung]
+    notes: list[str]
