@@ -1,0 +1,102 @@
+"""A file's bytes and text, with every way of failing turned into a message that names it."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from realgain.errors import InputError
+from realgain.readers import limits
+
+STDIN = Path("-")
+_GZIP_MAGIC = b"\x1f\x8b"
+_CHUNK_BYTES = 1 << 20
+
+
+def origin_of(path: Path) -> str:
+    return "standard input" if path == STDIN else str(path)
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[BinaryIO]:
+    """The file's content as a stream, unpacked if it is gzip."""
+    origin = origin_of(path)
+    try:
+        with ExitStack() as stack:
+            stream: Any = (
+                io.BufferedReader(cast(Any, sys.stdin.buffer))
+                if path == STDIN
+                else stack.enter_context(path.open("rb"))
+            )
+            if path == STDIN:
+                stack.callback(stream.detach)
+            if stream.peek(2)[:2] == _GZIP_MAGIC:
+                unpacked = stack.enter_context(gzip.GzipFile(fileobj=stream))
+                stream = io.BufferedReader(_Limited(unpacked, origin), _CHUNK_BYTES)
+            yield stream
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(
+            f"{origin} is cut short or corrupt ({error}). Copy or export it again."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{origin} cannot be read: {error.strerror or error}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    """The whole content, which must be small enough to hold in memory."""
+    chunks, size = [], 0
+    with open_bytes(path) as stream:
+        while chunk := stream.read(64 * _CHUNK_BYTES):
+            size += len(chunk)
+            if size > limits.MAX_TABLE_BYTES:
+                raise too_large(origin_of(path), limits.MAX_TABLE_BYTES)
+            chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), origin_of(path))
+
+
+def decode(content: bytes, origin: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # Unrestricted, it mistakes short Western files for other code pages. Its measure of "mess"
+    # is made for prose, and would reject tables of code or symbols.
+    match = from_bytes(
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=float("inf"),
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise InputError(f"{origin} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    return str(match)
+
+
+def too_large(origin: str, limit: int) -> InputError:
+    return InputError(
+        f"{origin} holds more than the limit of {limit / 1024**3:g} GB once unpacked. "
+        "Keep only the columns needed, and save them as Parquet."
+    )
+
+
+class _Limited(io.RawIOBase):
+    """Stops a small file from unpacking without end."""
+
+    def __init__(self, stream: gzip.GzipFile, origin: str) -> None:
+        self._stream, self._origin, self._size = stream, origin, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._stream.readinto(buffer)
+        self._size += size
+        if self._size > limits.MAX_UNPACKED_BYTES:
+            raise too_large(self._origin, limits.MAX_UNPACKED_BYTES)
+        return size
