@@ -1,0 +1,47 @@
+"""Which module writes which format. Each is imported when asked for, to keep start-up short."""
+
+from pathlib import Path
+
+from realgain import records
+from realgain.errors import InputError
+
+SUFFIXES = {".html": "html", ".json": "json", ".md": "markdown", ".tex": "latex", ".txt": "text"}
+PICTURES = (".png", ".svg", ".pdf")
+
+
+def render(result: records.Record, format: str, *, examples: bool) -> str:
+    match format:
+        case "text":
+            from realgain.report.terminal import as_text
+
+            return as_text(result, examples=examples)
+        case "json":
+            from realgain.report.data import as_json
+
+            return as_json(result)
+        case "markdown":
+            from realgain.report.markdown import as_markdown
+
+            return as_markdown(result)
+        case "latex":
+            from realgain.report.latex import as_latex
+
+            return as_latex(result)
+        case "html":
+            from realgain.report.page import as_page
+
+            return as_page(result, examples=examples)
+    raise InputError(f'Unknown format "{format}". Choose from: {", ".join(SUFFIXES.values())}.')
+
+
+def contents(result: records.Record, path: Path, *, examples: bool) -> bytes:
+    """What a file of this name should hold."""
+    suffix = path.suffix.lower()
+    if suffix in PICTURES:
+        from realgain.report.charts import picture
+
+        return picture(result, suffix[1:])
+    if suffix not in SUFFIXES:
+        choices = ", ".join([*SUFFIXES, *PICTURES])
+        raise InputError(f"Cannot tell what to write to {path}. End its name in one of: {choices}.")
+    return (render(result, SUFFIXES[suffix], examples=examples) + "\n").encode()

@@ -1,0 +1,161 @@
+"""The text report: the answer first, within the width at hand."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from realgain import records
+from realgain.report.text import excerpt, visible
+from realgain.report.view import SYMBOLS, CheckLine, Interval, Table, View
+from realgain.report.views import audit, view_of
+
+PIPED_WIDTH = 80
+_NARROWEST, _WIDEST_PROSE = 40, 100
+_INDENT = "  "
+_MOST_COPIES = 3
+_TONES = {"good": "bold green", "bad": "bold red", "neutral": "bold", "caution": "bold yellow"}
+_STATUSES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "unchecked": "dim"}
+
+
+def show(result: records.Record, *, examples: bool) -> None:
+    on_terminal = sys.stdout.isatty()
+    width = shutil.get_terminal_size().columns if on_terminal else PIPED_WIDTH
+    report = _report(result, max(width, _NARROWEST), examples)
+    console = Console(force_terminal=on_terminal and not os.environ.get("NO_COLOR"))
+    with console.capture() as captured:
+        console.print(report, soft_wrap=True)
+    # Not "replace": a tick would turn into "?", which means unchecked.
+    sys.stdout.write(
+        captured.get().encode(console.encoding, "backslashreplace").decode(console.encoding)
+    )
+
+
+def as_text(result: records.Record, *, examples: bool) -> str:
+    return _report(result, PIPED_WIDTH, examples).plain
+
+
+def _report(result: records.Record, width: int, examples: bool) -> Text:
+    view, prose = view_of(result), min(width, _WIDEST_PROSE)
+    blocks = [
+        _answer(view, prose),
+        *(_table(table, width) for table in view.tables),
+        _picture(view.interval, prose),
+        _paragraphs(view.notes, prose),
+        _checklist(view.checks + view.requirements, prose),
+        _copies(result, prose) if examples else iter(()),
+        _paragraphs(view.closing, prose),
+    ]
+    return Text("\n\n").join(Text("\n").join(lines) for b in blocks if (lines := list(b)))
+
+
+def _wrap(text: str, width: int, style: str = "", start: Text | str = _INDENT) -> Iterator[Text]:
+    """Wrap at spaces, with later lines hanging under the end of `start`."""
+    hang = cell_len(str(start))
+    for index, line in enumerate(Text(text).wrap(Console(), width - hang, overflow="fold")):
+        yield Text.assemble(" " * hang if index else start, (line.plain.rstrip(), style))
+
+
+def _paragraphs(texts: list[str], width: int, style: str = "") -> Iterator[Text]:
+    for text in texts:
+        yield from _wrap(text, width, style)
+
+
+def _answer(view: View, width: int) -> Iterator[Text]:
+    yield from _wrap(view.headline, width, _TONES[view.tone], start="")
+    yield from _wrap(view.evidence, width, start="")
+    for alert in view.alerts:
+        yield from _wrap(alert, width, "yellow", start="")
+
+
+def _checklist(checks: list[CheckLine], width: int) -> Iterator[Text]:
+    longest = max((len(check.title) for check in checks), default=0)
+    for check in checks:
+        label = f"{SYMBOLS[check.status]} {check.title:{longest}}"
+        start = Text.assemble(_INDENT, (label, _STATUSES[check.status]), "  ")
+        yield from _wrap(check.message, width, start=start)
+        if check.remedy:
+            yield from _wrap(check.remedy, width, start=" " * len(start) + "-> ")
+
+
+def _copies(result: records.Record, width: int) -> Iterator[Text]:
+    # Exhibits take time, so a comparison asks for them only when a check points at copies.
+    if not isinstance(result, records.Audit | records.Verdicts):
+        return
+    alarmed = {check.code for check in result.checks if check.status in ("warn", "fail")}
+    if isinstance(result, records.Verdicts) and not alarmed & {"duplicates", "leakage"}:
+        return
+    copies = result._exhibits().copies
+    # Exact copies need no judgement; the reader should see what was called similar or leaked.
+    for kind in ("near", "leak"):
+        for pair in [pair for pair in copies if pair.kind == kind][:_MOST_COPIES]:
+            yield from _wrap(visible(audit.describe(pair)) + ":", width)
+            for text in pair.inputs:
+                yield from _wrap(excerpt(text, 2 * width - 20), width, "dim", start="    | ")
+
+
+def _table(table: Table, width: int) -> Iterator[Text]:
+    if table.title:
+        yield from _wrap(table.title, width, "bold")
+    if _length(_widths(table), 2) > width:
+        table = table.keeping(lambda _, column: not column.optional)
+    widths = _widths(table)
+    gap = 2 if _length(widths, 2) <= width else 1
+    lines = [[column.title for column in table.columns], *table.rows]
+    # Names are never cut, since two may differ in one character. Those that do not fit go on
+    # a line of their own, above their numbers.
+    names = [i for i, column in enumerate(table.columns) if column.kind == "name"]
+    above = names[-1] + 1 if names and _length(widths, gap) > width else 0
+    for index, cells in enumerate(lines):
+        style = "" if index else "dim"
+        padded = [
+            _pad(cell, size, right=column.kind == "number")
+            for cell, size, column in zip(cells, widths, table.columns, strict=True)
+        ]
+        if above:
+            yield from _wrap("  ".join(cells[:above]), width, style)
+        if rest := (" " * (2 if above else gap)).join(padded[above:]).rstrip():
+            yield from _wrap(rest, width, style, start=_INDENT * (3 if above else 1))
+    yield from _paragraphs(table.notes, width)
+
+
+def _widths(table: Table) -> list[int]:
+    return [
+        max(cell_len(cell) for cell in [column.title, *(row[i] for row in table.rows)])
+        for i, column in enumerate(table.columns)
+    ]
+
+
+def _length(widths: list[int], gap: int) -> int:
+    return len(_INDENT) + sum(widths) + gap * (len(widths) - 1)
+
+
+def _pad(cell: str, width: int, *, right: bool) -> str:
+    space = " " * (width - cell_len(cell))
+    return space + cell if right else cell + space
+
+
+def _picture(interval: Interval | None, width: int) -> Iterator[Text]:
+    """`worse ........0...[---o---]. better`, with zero always in the middle."""
+    if interval is None:
+        return
+    values = (interval.low, interval.estimate, interval.high)
+    reach, half = max(abs(value) for value in values), min(22, (width - 20) // 2)
+    if not reach:
+        return
+    # Only zero itself lands on the middle cell, so rounding never contradicts the verdict.
+    low, estimate, high = (
+        half + ((v > 0) - (v < 0)) * max(1, round(abs(v) / reach * half)) for v in values
+    )
+    cells = ["-" if low < i < high else "." for i in range(2 * half + 1)]
+    cells[estimate], cells[low], cells[high], cells[half] = "o", "[", "]", "0"
+    if low == high != half:
+        cells[low] = "o"
+    left, right = ("worse", "better") if interval.higher_is_better else ("better", "worse")
+    line = Text(f"{_INDENT}{left} {''.join(cells)} {right}")
+    line.highlight_regex(r"\.+", "dim")
+    yield line

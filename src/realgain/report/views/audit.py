@@ -1,0 +1,75 @@
+"""A test set's copies and leaks."""
+
+from realgain import phrases
+from realgain.records import Audit, CopyPair
+from realgain.report import wording
+from realgain.report.view import Column, Table, Tone, View
+from realgain.report.views import common
+
+_MOST_LISTED = 5
+
+
+def view(result: Audit) -> View:
+    statuses = {check.status for check in result.checks}
+    tone: Tone = "bad" if "fail" in statuses else "caution" if "warn" in statuses else "neutral"
+    shown = View(
+        headline=_headline(result),
+        tone=tone,
+        evidence=_evidence(result),
+        tables=[table] if (table := _ids(result)).rows else [],
+        closing=common.roles_line(result.roles),
+        signature=result.signature,
+    )
+    return common.with_checklist(shown, result)
+
+
+def findings(result: Audit) -> dict[str, int]:
+    """Rows per finding. A row can count under several."""
+    return {
+        "exact duplicate": sum(len(ids) - 1 for ids in result.duplicates),
+        "near-duplicate": sum(len(ids) - 1 for ids in result.near_duplicates),
+        "leaked row": len(result.leaked),
+    }
+
+
+def _headline(result: Audit) -> str:
+    rows = phrases.count(result.rows, "row")
+    if found := [phrases.count(n, noun) for noun, n in findings(result).items() if n]:
+        return f"Found {wording.listed(found)} in {rows}"
+    if doubts := _titles(result, "warn", "fail"):
+        return f"These {rows} need attention: {doubts}"
+    if passed := _titles(result, "pass"):
+        return f"No problem found in {rows} by the checks on {passed}"
+    return f"Nothing could be checked in {rows}"
+
+
+def _evidence(result: Audit) -> str:
+    parts = [phrases.count(result.rows, "row")]
+    if repeats := findings(result)["exact duplicate"]:
+        parts[0] += f", {result.rows - repeats:,} distinct"
+    if unchecked := _titles(result, "unchecked"):
+        parts.append(f"not checked: {unchecked}")
+    return "; ".join(parts)
+
+
+def _titles(result: Audit, *statuses: str) -> str:
+    return wording.listed([common.title(c).lower() for c in result.checks if c.status in statuses])
+
+
+def _ids(result: Audit) -> Table:
+    sets = [("Identical", result.duplicates), ("Similar", result.near_duplicates)]
+    rows = [[kind, phrases.quoted(ids)] for kind, every in sets for ids in every[:_MOST_LISTED]]
+    if result.leaked:
+        rows.append(["In training", phrases.quoted(result.leaked)])
+    everything = [*result.duplicates, *result.near_duplicates, result.leaked]
+    cut = any(len(items) > _MOST_LISTED for items in [*everything, *(every for _, every in sets)])
+    notes = ["These are the first few. The JSON lists every id."] if cut else []
+    return Table([Column("Finding", "words"), Column("Ids", "name")], rows, notes=notes)
+
+
+def describe(pair: CopyPair) -> str:
+    first, second = (phrases.quoted([id_]) for id_ in pair.ids)
+    alike = "identical" if pair.kind == "exact" else f"similarity {wording.share(pair.similarity)}"
+    if pair.kind == "leak":
+        return f"{first} and training row {second}, {alike}"
+    return f"{first} and {second}, {alike}"

@@ -1,0 +1,151 @@
+"""All pairs, as leaderboards. There are no tiers: "cannot be told apart" is not transitive."""
+
+from dataclasses import dataclass
+
+from realgain import phrases
+from realgain.records import Comparison, MetricInfo, ModelScore, Ranking, Verdicts
+from realgain.report import wording
+from realgain.report.view import Column, Table, View
+from realgain.report.views import common
+
+_MARK = "*"
+_OMNIBUS = {"cochran-q": "Cochran's Q", "friedman": "Friedman"}
+
+
+@dataclass(frozen=True)
+class Board:
+    """One ranking with its own models and pairs."""
+
+    ranking: Ranking
+    metric: MetricInfo
+    models: list[ModelScore]
+    pairs: list[Comparison]
+
+    @property
+    def name(self) -> str:
+        where = "" if self.ranking.slice is None else f", {self.ranking.slice}"
+        return wording.metric_label(self.metric) + where
+
+    @property
+    def judged(self) -> bool:
+        return any(pair.verdict is not None for pair in self.pairs)
+
+    @property
+    def winner(self) -> str | None:
+        """The model shown to beat all others. Being unbeaten is not enough."""
+        return next((m.name for m in self.models if m.rank_high == 1 and self.judged), None)
+
+
+def boards(result: Verdicts) -> list[Board]:
+    return [
+        Board(
+            ranking,
+            wording.metric_named(result, ranking.metric),
+            [m for m in result.models if (m.metric, m.slice) == (ranking.metric, ranking.slice)],
+            [
+                c
+                for c in result.comparisons
+                if (c.metric, c.slice) == (ranking.metric, ranking.slice)
+            ],
+        )
+        for ranking in result.rankings
+    ]
+
+
+def view(result: Verdicts) -> View:
+    every = boards(result)
+    first, several = every[0], len(every) > 1
+    shown = View(
+        headline=f"On {first.name}: {_standing(first)}" if several else _standing(first),
+        tone="good" if first.winner and not several else "neutral",
+        evidence=f"{first.name}{common.over_units(result)}: {_tally(first)}"
+        + (f"; {phrases.count(len(every) - 1, 'more leaderboard')} below" if several else ""),
+        tables=[_table(result, board, titled=several) for board in every],
+        notes=_notes(result, every),
+        closing=common.closing(result),
+        signature=result.signature,
+    )
+    return common.with_checklist(shown, result)
+
+
+def _standing(board: Board) -> str:
+    total, contenders = len(board.models), board.ranking.contenders
+    if not board.judged:
+        return f"No verdict on the order of these {total:,} models"
+    if board.winner is not None:
+        beaten = [p for p in board.pairs if board.winner in (p.candidate, p.baseline)]
+        slight = any(pair.practical == "negligible" for pair in beaten)
+        ending = ", but its lead is too small to matter" if slight else ""
+        return f"{board.winner} is the best of {total:,} models{ending}"
+    if all(wording.answer(pair) == "equivalent" for pair in board.pairs):
+        return f"All {total:,} models are equivalent, to within the minimum effect"
+    if len(contenders) == 1:
+        return f"{contenders[0]} alone is unbeaten, but is not shown to beat every other model"
+    if not contenders:
+        return f"No clear winner: each of the {total:,} models is beaten by another"
+    portion = "any of the" if len(contenders) == total else f"{len(contenders):,} of the"
+    return f"No clear winner: {portion} {total:,} models could be the best"
+
+
+def _tally(board: Board) -> str:
+    answers = [wording.answer(pair) for pair in board.pairs]
+    different = answers.count("better") + answers.count("worse")
+    text = f"{different:,} of {phrases.count(len(answers), 'pair')} shown to differ"
+    if equivalent := answers.count("equivalent"):
+        text += f", {equivalent:,} equivalent"
+    if unjudged := answers.count("no verdict"):
+        text += f", {unjudged:,} without a verdict"
+    return text
+
+
+def places(model: ModelScore) -> str:
+    if model.rank_low is None or model.rank_high is None:
+        return wording.ABSENT
+    low, high = model.rank_low, model.rank_high
+    return str(low) if low == high else f"{low}-{high}"
+
+
+def _table(result: Verdicts, board: Board, *, titled: bool) -> Table:
+    ranking, alpha = board.ranking, result.settings.alpha
+    mean_ranks = ranking.mean_ranks or {}
+    columns = [
+        Column("#"),
+        Column("Model", "name"),
+        Column("Score"),
+        Column(f"{wording.level(alpha)} CI", optional=True),
+        Column("Mean rank"),
+        Column("Places", "words"),
+    ]
+    rows = [
+        [
+            wording.ABSENT if model.rank is None else str(model.rank),
+            model.name,
+            wording.score(model.value, board.metric),
+            wording.score_interval(model, board.metric),
+            f"{mean_ranks[model.name]:.2f}" if model.name in mean_ranks else "",
+            places(model) + (_MARK if board.judged and model.name in ranking.contenders else ""),
+        ]
+        for model in board.models
+    ]
+    notes = []
+    if ranking.omnibus and ranking.p_value is not None:
+        p = phrases.p_value(ranking.p_value, alpha)
+        notes.append(f"{_OMNIBUS[ranking.omnibus]} test of any difference among them: {p}.")
+    if ranking.critical_difference is not None:
+        notes.append(f"Nemenyi critical difference: {ranking.critical_difference:.2f} mean ranks.")
+    title = f"{board.name}: {_standing(board)}" if titled else None
+    return Table(columns, rows, title, notes).without_empty_columns()
+
+
+def _notes(result: Verdicts, every: list[Board]) -> list[str]:
+    settings = result.settings
+    family = phrases.count(settings.family_size, "comparison")
+    if settings.family_size > 1 and settings.correction in ("none", "bh"):
+        how = "uncorrected" if settings.correction == "none" else "corrected only by bh"
+        sureness = f"from {family} {how}, so these ranges may be too narrow"
+    else:
+        sureness = f"at {wording.level(settings.alpha)} confidence for all models at once"
+    notes = [f"Places: where the model could truly rank, {sureness}."]
+    if any(board.judged and board.ranking.contenders for board in every):
+        notes.append(f"{_MARK} No other model is shown to beat it.")
+    return notes + common.reasons_for_no_verdict(result.comparisons)

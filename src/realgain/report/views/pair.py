@@ -1,0 +1,142 @@
+"""One candidate against the baseline, on one metric."""
+
+from realgain import phrases
+from realgain.records import Comparison, MetricInfo, Verdicts
+from realgain.report import wording
+from realgain.report.text import sentence
+from realgain.report.view import Column, Interval, Table, Tone, View
+from realgain.report.views import common
+
+
+def view(result: Verdicts) -> View:
+    (comparison,) = result.comparisons
+    metric = wording.metric_named(result, comparison.metric)
+    shown = View(
+        headline=headline(result, comparison),
+        tone=tone(comparison),
+        evidence=evidence(result, comparison),
+        tables=[_scores(result, comparison, metric)],
+        interval=_interval(comparison),
+        notes=_meaning(result, comparison, metric) + _particulars(result, comparison, metric),
+        closing=common.closing(result),
+        signature=result.signature,
+    )
+    return common.with_checklist(shown, result)
+
+
+def headline(result: Verdicts, comparison: Comparison) -> str:
+    candidate, baseline = comparison.candidate, comparison.baseline
+    answer = wording.answer(comparison)
+    if answer == "no verdict":
+        return f"No verdict on {candidate} against {baseline}"
+    if answer == "cannot tell":
+        return f"Cannot tell whether {candidate} is better or worse than {baseline}"
+    if answer == "equivalent":
+        margin = _margin(result, comparison)
+        return f"{candidate} is equivalent to {baseline}, to within {margin}"
+    ending = {
+        None: "",
+        "matters": ", by enough to matter",
+        "negligible": ", but by too little to matter",
+        "unclear": ", though perhaps by too little to matter",
+    }[comparison.practical]
+    return f"{candidate} is {answer} than {baseline}{ending}"
+
+
+def tone(comparison: Comparison) -> Tone:
+    if comparison.verdict is None:
+        return "caution"
+    if not wording.differs(comparison) or comparison.practical == "negligible":
+        return "neutral"
+    return "good" if comparison.verdict == "better" else "bad"
+
+
+def evidence(result: Verdicts, comparison: Comparison) -> str:
+    settings, metric = result.settings, wording.metric_named(result, comparison.metric)
+    text = wording.metric_label(metric)
+    if comparison.difference is None:
+        text += ": the difference is undefined"
+    else:
+        text += f" {wording.gap(comparison.difference, metric)}"
+    if wording.interval(comparison, metric) != wording.ABSENT:
+        if subject := comparison.details.get("interval_of"):
+            text += f"; {subject} is {wording.gap(wording.estimate(comparison), metric)}"
+        text += f" ({wording.interval_name(settings)} {wording.interval(comparison, metric)})"
+    if comparison.p_adjusted is not None:
+        adjusted = "adjusted " if wording.is_corrected(settings) else ""
+        text += f", {adjusted}{phrases.p_value(comparison.p_adjusted, settings.alpha)}"
+    return text + common.over_units(result)
+
+
+def _margin(result: Verdicts, comparison: Comparison) -> str:
+    min_effect = result.settings.min_effect_for(comparison.metric)
+    if min_effect is None:
+        return "the minimum effect"
+    return wording.size(min_effect, wording.metric_named(result, comparison.metric))
+
+
+def _scores(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> Table:
+    alone = {
+        comparison.baseline: comparison.details.get("only_baseline"),
+        comparison.candidate: comparison.details.get("only_candidate"),
+    }
+    columns = [
+        Column("Model", "name"),
+        Column(metric.name),
+        Column(f"{wording.level(result.settings.alpha)} CI", optional=True),
+        Column("Only it is right"),
+    ]
+    rows = [
+        [
+            model.name,
+            wording.score(model.value, metric),
+            wording.score_interval(model, metric),
+            "" if (right := alone.get(model.name)) is None else f"{right:,.0f}",
+        ]
+        for model in result.models
+    ]
+    return Table(columns, rows).without_empty_columns()
+
+
+def _interval(comparison: Comparison) -> Interval | None:
+    low, estimate, high = comparison.ci_low, wording.estimate(comparison), comparison.ci_high
+    if low is None or estimate is None or high is None or comparison.verdict is None:
+        return None
+    return Interval(low, estimate, high, comparison.higher_is_better)
+
+
+def _meaning(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> list[str]:
+    """What the headline could be mistaken for."""
+    settings, notes = result.settings, []
+    if reason := comparison.details.get("no_verdict"):
+        notes.append(sentence(f"Why there is no verdict: {reason}"))
+    if wording.answer(comparison) == "cannot tell":
+        notes.append("This does not show that the models are equally good.")
+    if comparison.p_value is not None and wording.lost_to_correction(comparison, settings.alpha):
+        raw = phrases.p_value(comparison.p_value, settings.alpha)
+        notes.append(f"It is significant only before correction ({raw}).")
+    if settings.family_size > 1:
+        notes.append(common.correction_note(settings))
+    return notes
+
+
+def _particulars(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> list[str]:
+    """What only some tests report."""
+    details, candidate, notes = comparison.details, comparison.candidate, []
+    if "wins" in details:
+        wins, ties, losses = (details.get(key, 0) for key in ("wins", "ties", "losses"))
+        notes.append(f"{candidate} wins {wins:,.0f}, ties {ties:,.0f} and loses {losses:,.0f}.")
+    if details.get("win_share") is not None:
+        notes.append(
+            f"{candidate} wins {wording.share(details['win_share'])} of the resamples. "
+            "That is not the chance that it is better: go by the interval."
+        )
+    worse, within, better = (
+        details.get(f"probability_{side}") for side in ("worse", "equivalent", "better")
+    )
+    if worse is not None and better is not None:
+        chances = [f"worse {wording.share(worse)}", f"better {wording.share(better)}"]
+        if within is not None and result.settings.min_effect_for(metric.name):
+            chances.insert(1, f"within {_margin(result, comparison)} {wording.share(within)}")
+        notes.append(f"Bayesian reading (approximate) of {candidate}: {', '.join(chances)}.")
+    return notes

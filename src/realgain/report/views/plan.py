@@ -1,0 +1,91 @@
+"""How much data a comparison needs, and what a given amount can detect."""
+
+from realgain import phrases
+from realgain.records import Plan
+from realgain.report import wording
+from realgain.report.view import Column, Table, View
+
+NOUNS = {"rows": "row", "groups": "group", "runs": "run", "datasets": "data set"}
+
+
+def view(result: Plan) -> View:
+    unreachable = result.difference is not None and needed(result) is None
+    return View(
+        headline=_headline(result),
+        tone="caution" if unreachable else "neutral",
+        evidence=_evidence(result),
+        tables=[_ladder(result)] if result.ladder else [],
+        notes=_at_given_size(result) + result.notes,
+        signature=result.signature,
+    )
+
+
+def needed(result: Plan) -> int | None:
+    """The size to reach, in the plan's own unit."""
+    by_unit = {"groups": result.groups_needed, "runs": result.runs_needed}
+    return by_unit.get(result.unit, result.rows_needed)
+
+
+def _headline(result: Plan) -> str:
+    noun = NOUNS[result.unit]
+    if result.difference is not None:
+        difference = f"a difference of {wording.size(result.difference, result.metric)}"
+        if (size := needed(result)) is None:
+            return f"No number of {noun}s is enough to detect {difference}"
+        amount = phrases.count(size, noun)
+        if result.unit == "groups" and result.rows_needed is not None:
+            amount += f" (about {phrases.count(result.rows_needed, 'row')})"
+        return f"You need {amount} to detect {difference}"
+    if result.detectable_difference is None:
+        return f"{_given(result)} cannot reliably detect a difference of any size"
+    detectable = wording.size(result.detectable_difference, result.metric)
+    return f"{_given(result)} can detect a difference of {detectable} or more"
+
+
+def _given(result: Plan) -> str:
+    if result.rows is None:
+        return "This test set"
+    return phrases.count(result.rows, "data set" if result.unit == "datasets" else "row")
+
+
+def _evidence(result: Plan) -> str:
+    subject = f"{result.metric.name}, " if result.metric else ""
+    text = (
+        f"{subject}with a chance of {result.target_power:.0%} (power), "
+        f"by {result.test} at alpha {result.alpha:.3g}"
+    )
+    if result.family_size > 1:
+        text += f" for each of {phrases.count(result.family_size, 'comparison')}"
+    return text
+
+
+def _at_given_size(result: Plan) -> list[str]:
+    if result.difference is None or result.rows is None:
+        return []
+    difference = wording.size(result.difference, result.metric)
+    text = f"With {_given(result)}, the chance of detecting {difference} is "
+    text += wording.share(result.power)
+    if result.detectable_difference is not None:
+        detectable = wording.size(result.detectable_difference, result.metric)
+        text += f"; it reaches {result.target_power:.0%} at a difference of {detectable}"
+    return [text + "."]
+
+
+def _ladder(result: Plan) -> Table:
+    difference = wording.size(result.difference or 0, result.metric)
+    columns = [
+        Column(f"{NOUNS[result.unit].capitalize()}s"),
+        Column("Can detect"),
+        Column(f"Chance of detecting {difference}"),
+    ]
+    rows = [
+        [
+            f"{rung.size:,}",
+            wording.ABSENT
+            if rung.detectable_difference is None
+            else wording.size(rung.detectable_difference, result.metric),
+            "" if rung.power is None else wording.share(rung.power),
+        ]
+        for rung in result.ladder
+    ]
+    return Table(columns, rows).without_empty_columns()

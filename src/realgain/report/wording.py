@@ -1,0 +1,108 @@
+"""The words for verdicts, intervals and p-values, shared by the views and the charts."""
+
+from typing import Literal
+
+from realgain import phrases
+from realgain.records import Comparison, MetricInfo, ModelScore, Settings, Verdicts
+
+ABSENT = "n/a"
+
+Answer = Literal["better", "worse", "equivalent", "cannot tell", "no verdict"]
+
+
+def answer(comparison: Comparison) -> Answer:
+    if comparison.verdict is None:
+        return "no verdict"
+    if comparison.verdict == "inconclusive":
+        return "equivalent" if comparison.practical == "negligible" else "cannot tell"
+    return comparison.verdict
+
+
+def differs(comparison: Comparison) -> bool:
+    return comparison.verdict in ("better", "worse")
+
+
+def lost_to_correction(comparison: Comparison, alpha: float) -> bool:
+    raw, adjusted = comparison.p_value, comparison.p_adjusted
+    return raw is not None and adjusted is not None and raw < alpha <= adjusted
+
+
+def metric_named(result: Verdicts, name: str) -> MetricInfo:
+    return next(metric for metric in result.metrics if metric.name == name)
+
+
+def metric_label(metric: MetricInfo) -> str:
+    return metric.name if metric.higher_is_better else f"{metric.name} (lower is better)"
+
+
+def is_corrected(settings: Settings) -> bool:
+    return settings.family_size > 1 and settings.correction != "none"
+
+
+def is_simultaneous(settings: Settings) -> bool:
+    return settings.family_size > 1 and settings.correction in ("max-t", "bonferroni")
+
+
+def level(alpha: float) -> str:
+    return f"{100 * (1 - alpha):.10g}%"
+
+
+def interval_name(settings: Settings, noun: str = "CI") -> str:
+    """`95% CI`, and in a family whether it allows for the other comparisons."""
+    name = f"{level(settings.alpha)} {noun}"
+    if settings.family_size == 1:
+        return name
+    return f"{'simultaneous' if is_simultaneous(settings) else 'unadjusted'} {name}"
+
+
+def share(value: float) -> str:
+    """A proportion that reads as 0% or 100% only when it is."""
+    if 0 < value < 0.001:
+        return "under 0.1%"
+    if 0.999 < value < 1:
+        return "over 99.9%"
+    return f"{value:.1%}" if 0 < min(value, 1 - value) < 0.1 else f"{value:.0%}"
+
+
+def score(value: float | None, metric: MetricInfo) -> str:
+    return ABSENT if value is None else phrases.score(value, percent=metric.percent)
+
+
+def score_interval(model: ModelScore, metric: MetricInfo) -> str:
+    if model.ci_low is None or model.ci_high is None:
+        return ""
+    return f"{score(model.ci_low, metric)} to {score(model.ci_high, metric)}"
+
+
+def gap(value: float | None, metric: MetricInfo, *, unit: bool = True) -> str:
+    return ABSENT if value is None else phrases.gap(value, percent=metric.percent, unit=unit)
+
+
+def size(value: float, metric: MetricInfo | None) -> str:
+    """A difference without a direction."""
+    return phrases.gap(abs(value), percent=bool(metric and metric.percent), signed=False)
+
+
+def interval(comparison: Comparison, metric: MetricInfo) -> str:
+    if comparison.ci_low is None and comparison.ci_high is None:
+        return ABSENT
+    ends = (gap(end, metric, unit=False) for end in (comparison.ci_low, comparison.ci_high))
+    return " to ".join(ends)
+
+
+def estimate(comparison: Comparison) -> float | None:
+    """What the interval is drawn around, which is not always the difference in the metric."""
+    if "interval_of" in comparison.details:
+        return comparison.details.get("estimate")
+    return comparison.difference
+
+
+def p_cell(p: float | None, alpha: float) -> str:
+    if p is None:
+        return ABSENT
+    return phrases.p_value(p, alpha).removeprefix("p ").removeprefix("= ")
+
+
+def listed(items: list[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
