@@ -1,0 +1,74 @@
+"""Evaluation logs and experiment exports, each recognised by its content."""
+
+import codecs
+from collections.abc import Iterable
+from pathlib import Path
+from types import ModuleType
+
+from realgain.errors import InputError
+from realgain.options import InputOptions
+from realgain.readers.files import open_bytes
+from realgain.readers.logs import (
+    aligned_text,
+    cv_results,
+    inspect_ai,
+    lm_eval,
+    mlflow,
+    promptfoo,
+    trec_eval,
+    wandb,
+)
+from realgain.readers.table import Table
+
+_LOGS = (inspect_ai, lm_eval, promptfoo, trec_eval)
+"""Each has `recognises(head, path)` and `read(paths, options)`."""
+_EXPORTS = (cv_results, mlflow, wandb)
+"""Each has `recognises(frame)` and `read(table, options)`."""
+
+_HEAD_BYTES = 1 << 16
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".xlsx", ".gz")
+_LOG_NAMES = ("*.eval", "samples_*.jsonl*", "????-??-??T*.json")
+
+
+def read_log(path: Path, options: InputOptions) -> list[Table] | None:
+    """The tables in a log file or folder; None if it is not a log."""
+    if options.get("reference") is not None:
+        return None if path.is_dir() else [aligned_text.read(path, options)]
+    if path.is_dir():
+        # A harness writes one folder for each model into its output folder.
+        found = _logs_among(path.glob("*")) or (
+            {} if _has_tables(path) else _logs_among(path.glob("*/*"))
+        )
+    else:
+        found = _logs_among([path])
+    return [table for log, paths in found.items() for table in log.read(paths, options)] or None
+
+
+def read_export(table: Table, options: InputOptions) -> list[Table] | None:
+    """A parsed table as an experiment export; None if it is a plain table."""
+    export = next((export for export in _EXPORTS if export.recognises(table.frame)), None)
+    return None if export is None else [export.read(table, options)]
+
+
+def _logs_among(paths: Iterable[Path]) -> dict[ModuleType, list[Path]]:
+    found: dict[ModuleType, list[Path]] = {}
+    others = []
+    # A pipe is no file: looking at its head would take that away from the table reader.
+    for path in sorted(p for p in paths if p.is_file() and not p.name.startswith(".")):
+        with open_bytes(path) as stream:
+            head = stream.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+        if log := next((log for log in _LOGS if log.recognises(head, path)), None):
+            found.setdefault(log, []).append(path)
+        else:
+            others.append(path)
+    for path in others:
+        if found and any(path.match(name) for name in _LOG_NAMES):
+            raise InputError(
+                f"{path} is named like a log but is empty or corrupt. "
+                "Copy it again, or move it out of the folder."
+            )
+    return found
+
+
+def _has_tables(folder: Path) -> bool:
+    return any(path.suffix in _TABLE_SUFFIXES for path in folder.glob("*"))

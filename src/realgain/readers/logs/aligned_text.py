@@ -1,0 +1,62 @@
+"""Text files whose lines answer the lines of a reference file."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.options import InputOptions, several
+from realgain.phrases import count
+from realgain.readers.files import origin_of, read_text
+from realgain.readers.table import Facts, Roles, Table
+
+
+def read(path: Path, options: InputOptions) -> Table:
+    reference = Path(options["reference"] or "")
+    labels = _lines(reference)
+    if not labels:
+        raise InputError(f"{reference} is empty. Give --reference one line for each example.")
+
+    def aligned(other: Path) -> list[str]:
+        lines = _lines(other)
+        if len(lines) != len(labels):
+            raise InputError(
+                f"{origin_of(other)} has {count(len(lines), 'line')} and {reference} has "
+                f"{len(labels):,}. With --reference, each file needs one line for each example: "
+                "write an empty line for an empty output, and no line break within one."
+            )
+        return lines
+
+    # These options name more aligned files. Each becomes a column under the option's own words.
+    files = {role: _files(options.get(role), role) for role in ("group", "slice", "input")}
+    columns = {
+        name: [line.strip() or None for line in aligned(Path(name))]
+        for names in files.values()
+        for name in names
+    }
+    frame = pl.DataFrame(
+        {"line": range(1, len(labels) + 1), "reference": labels, "output": aligned(path)} | columns
+    )
+    roles = Roles(
+        id=("line",),
+        label="reference",
+        prediction="output",
+        group=next(iter(files["group"]), None),
+        slice=files["slice"],
+        input=files["input"],
+    )
+    return Table(frame=frame, origin=origin_of(path), roles=roles, facts=Facts(metrics=("bleu",)))
+
+
+def _files(option: object, role: str) -> tuple[str, ...]:
+    if not all(isinstance(name, str | os.PathLike) for name in several(option)):
+        raise InputError(f"With --reference, --{role} names a file with one line for each example.")
+    return tuple(os.fspath(name) for name in several(option))
+
+
+def _lines(path: Path) -> list[str]:
+    # Not splitlines(), which also breaks at characters that occur within sentences.
+    content = read_text(path)
+    lines = content.removesuffix("\n").split("\n") if content else []
+    return [line.removesuffix("\r") for line in lines]

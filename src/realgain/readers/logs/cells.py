@@ -1,0 +1,77 @@
+"""What is kept of a log's records, and the frame that it goes into."""
+
+import hashlib
+import json
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from realgain.options import InputOptions, several
+
+_LONGEST_DETAIL = 120
+_LONGEST_DOCUMENT = 20_000
+
+
+def text(value: Any) -> str:
+    written = (
+        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+    )
+    # JSON can spell half a surrogate pair, which no frame can hold.
+    return written if written.isascii() else written.encode(errors="backslashreplace").decode()
+
+
+def digest(value: Any) -> str:
+    return hashlib.blake2b(text(value).encode(), digest_size=12).hexdigest()
+
+
+def brief(value: Any) -> str:
+    """Short text that is equal for two values only if the values are."""
+    whole = text(value)
+    return whole if len(whole) <= _LONGEST_DETAIL else f"{whole[:40]}… {digest(whole)}"
+
+
+def document(parts: Sequence[Any]) -> str:
+    """An example's content, for finding duplicates.
+
+    A very long one becomes its digest: its beginning alone could pass for a copy of another.
+    """
+    whole = "\n".join(text(part) for part in parts if part not in (None, "", []))
+    return whole if len(whole) <= _LONGEST_DOCUMENT else digest(whole)
+
+
+def details(fields: Mapping[str, Any], options: InputOptions) -> dict[str, str | None]:
+    """An example's own fields, to group or slice by. Only those named as inputs are kept whole."""
+    inputs = [name for name in several(options.get("input")) if isinstance(name, str)]
+    return {
+        text(name): None if value is None else text(value) if name in inputs else brief(value)
+        for name, value in fields.items()
+        if name in inputs or not isinstance(value, list | dict)
+    }
+
+
+def number(value: Any) -> float | None:
+    """NaN, which marks an unscored example, is a missing value."""
+    return None if value is None or math.isnan(value) else float(value)
+
+
+def frame_of(
+    columns: Mapping[str, Sequence[Any]],
+    described: Sequence[Mapping[str, str | None]],
+    prefix: str,
+    numeric: Collection[str],
+) -> pl.DataFrame:
+    """The columns, then each row's details; a detail whose name is taken gets the prefix."""
+    series = [
+        pl.Series(name, cells, pl.Float64 if name in numeric else pl.String)
+        for name, cells in columns.items()
+    ]
+    taken = {name.casefold() for name in columns}
+    for name in dict.fromkeys(name for row in described for name in row):
+        free = name
+        while free.casefold() in taken:
+            free = prefix + free
+        taken.add(free.casefold())
+        series.append(pl.Series(free, [row.get(name) for row in described], pl.String))
+    return pl.DataFrame(series)

@@ -1,0 +1,36 @@
+"""Picking among the scores that a source offers."""
+
+from collections.abc import Callable, Collection
+
+from realgain.errors import InputError
+from realgain.options import InputOptions, several
+from realgain.phrases import count, quoted
+
+MOST_LISTED = 40
+
+
+def choose_scores(
+    offered: Collection[str],
+    options: InputOptions,
+    origin: str,
+    short_names: Callable[[str], Collection[str]] = lambda name: (),
+) -> dict[str, str]:
+    """The scores that `--score` names, or else the only one: the user's name to the source's."""
+    listed = quoted(offered, MOST_LISTED)
+    wanted = [str(name) for name in several(options.get("score"))]
+    if not wanted and len(offered) > 1:
+        raise InputError(
+            f"{origin} has {count(len(offered), 'score')}: {listed}. Choose with --score NAME."
+        )
+    chosen = {}
+    for name in wanted or offered:
+        matches = [name] if name in offered else [o for o in offered if name in short_names(o)]
+        if not matches:
+            raise InputError(f'{origin} has no score "{name}". Give --score one of {listed}.')
+        if len(matches) > 1:
+            raise InputError(
+                f'{origin} has several scores that "{name}" could mean. '
+                f"Give --score one of {quoted(matches, MOST_LISTED)}."
+            )
+        chosen[name] = matches[0]
+    return chosen

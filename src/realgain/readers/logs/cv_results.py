@@ -1,0 +1,174 @@
+"""scikit-learn's `cv_results_`: a row for each candidate, and a column for each split's score."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.options import InputOptions
+from realgain.phrases import count, quoted
+from realgain.readers.logs.choices import choose_scores
+from realgain.readers.table import Facts, Roles, ScoreKind, Table
+from realgain.records import Check
+
+FoldScores = dict[str, list[float]]
+"""For each scorer, a score for each split. A failed fit is NaN."""
+
+_SPLIT = re.compile(r"split(?P<split>\d+)_test_(?P<scorer>.+)")
+
+
+def is_cv_results(names: Collection[Any]) -> bool:
+    return any(str(name).startswith("split0_test_") for name in names) and any(
+        str(name).startswith(("param", "mean_test_")) for name in names
+    )
+
+
+def recognises(frame: pl.DataFrame) -> bool:
+    return is_cv_results(frame.columns)
+
+
+def read(table: Table, options: InputOptions) -> Table:
+    columns = table.frame.to_dict(as_series=False)
+    return search_table(candidates(columns, table.origin, options), table.origin, options)
+
+
+def candidates(
+    columns: Mapping[str, Any], origin: str, options: InputOptions
+) -> dict[str, FoldScores]:
+    """Each candidate's scores, in the search's order."""
+    if "n_resources" in columns:
+        raise InputError(
+            f"{origin} is a halving search, whose rounds use different data, so its scores do not "
+            "pair. Pass the finalists to realgain.compare_estimators."
+        )
+    splits: dict[str, dict[int, list[float]]] = {}
+    for name, cells in columns.items():
+        if match := _SPLIT.fullmatch(name):
+            scores = [_score(cell, origin, name, row) for row, cell in enumerate(cells, start=1)]
+            splits.setdefault(match["scorer"], {})[int(match["split"])] = scores
+    rows = len(scores)
+    if not rows or len({frozenset(by_split) for by_split in splits.values()}) > 1:
+        raise InputError(f"{origin} lacks some splits' scores. Save the whole of cv_results_.")
+    return {
+        name: {
+            scorer: [by_split[split][row] for split in sorted(by_split)]
+            for scorer, by_split in splits.items()
+        }
+        for row, name in enumerate(_names(columns, rows, origin, options))
+    }
+
+
+def search_table(
+    models: dict[str, FoldScores], origin: str, options: InputOptions, folds: int | None = None
+) -> Table:
+    """All the candidates of one search, the first being the baseline."""
+    failed = [
+        name
+        for name, scores in models.items()
+        if all(math.isnan(score) for splits in scores.values() for score in splits)
+    ]
+    if len(failed) == len(models):
+        raise InputError(f"{origin}: every fit failed. Fit with error_score='raise' to see why.")
+    fitted = {name: scores for name, scores in models.items() if name not in failed}
+    table = fold_table(fitted, origin, options, folds)
+    note = Check(
+        "same-examples",
+        "warn",
+        f"{count(len(failed), 'candidate')} failed on every split, left out: {quoted(failed)}",
+        "fit with error_score='raise' to see why",
+    )
+    baseline = options.get("baseline")
+    tried = len(fitted) - (baseline is None or baseline in fitted)
+    facts = replace(table.facts, tried=tried or None, notes=(note,) if failed else ())
+    return replace(table, facts=facts)
+
+
+def fold_table(
+    models: dict[str, FoldScores], origin: str, options: InputOptions, folds: int | None = None
+) -> Table:
+    """`folds` is the number of splits in one repeat, where that is known."""
+    chosen = shared_scorers(list(models.values()), origin, options)
+    splits = range(len(next(iter(models.values()))[chosen[0]]))
+    folds = folds or len(splits)
+    design = {
+        "model": [name for name in models for _ in splits],
+        "repeat": [split // folds + 1 for _ in models for split in splits],
+        "fold": [split % folds + 1 for _ in models for split in splits],
+    }
+    scores = {s: [score for model in models.values() for score in model[s]] for s in chosen}
+    repeated = folds < len(splits)
+    frame = pl.DataFrame(design | scores).fill_nan(None)
+    return Table(
+        frame=frame if repeated else frame.drop("repeat"),
+        origin=origin,
+        roles=Roles(
+            model_column="model",
+            fold="fold",
+            repeat="repeat" if repeated else None,
+            score=tuple(chosen),
+        ),
+        # Scorers negate their losses, so that higher is always better.
+        facts=Facts(scores=dict.fromkeys(chosen, ScoreKind(True)), flattened_folds=True),
+    )
+
+
+def shared_scorers(models: Sequence[FoldScores], origin: str, options: InputOptions) -> list[str]:
+    """The scorers to compare on, among those that every model has."""
+    shared = [scorer for scorer in models[0] if all(scorer in model for model in models)]
+    if not shared:
+        found = dict.fromkeys(scorer for model in models for scorer in model)
+        raise InputError(
+            f"{origin}: the models share none of their scorers, {quoted(found)}. "
+            "Give each the same scoring."
+        )
+    return list(choose_scores(shared, options, origin))
+
+
+def _score(cell: Any, origin: str, column: str, row: int) -> float:
+    try:
+        return math.nan if cell is None or cell == "" else float(cell)
+    except (TypeError, ValueError):
+        raise InputError(
+            f'{origin}, column "{column}", row {row}: "{cell}" is not a number. '
+            "Save cv_results_ as pandas writes it."
+        ) from None
+
+
+def _names(columns: Mapping[str, Any], rows: int, origin: str, options: InputOptions) -> list[str]:
+    """`C=1 kernel=rbf`, from the parameters that vary. Commas would split it in `--models`."""
+    if (column := options.get("model_column")) is not None:
+        if column not in columns:
+            raise InputError(
+                f'{origin} has no column "{column}". Leave --model-column out, and the '
+                "candidates are named by their parameters."
+            )
+        names = [str(cell) for cell in columns[column]]
+    else:
+        settings = _settings(columns, rows)
+        varying = [
+            key
+            for key in dict.fromkeys(key for setting in settings for key in setting)
+            if rows == 1 or len({setting.get(key) for setting in settings}) > 1
+        ]
+        names = [" ".join(f"{k}={s[k]}" for k in varying if k in s) or "default" for s in settings]
+    uses = Counter(names)
+    return [name if uses[name] == 1 else f"{name} #{row}" for row, name in enumerate(names)]
+
+
+def _settings(columns: Mapping[str, Any], rows: int) -> list[dict[str, str]]:
+    given = list(columns.get("params", ()))
+    if not given or not all(isinstance(params, dict) for params in given):
+        # Saved as a table, "params" is text, and a parameter that does not apply is blank.
+        parameters = {k[6:]: list(v) for k, v in columns.items() if k.startswith("param_")}
+        if not parameters and given:
+            parameters = {"params": given}
+        given = [
+            {key: cells[row] for key, cells in parameters.items() if cells[row] not in (None, "")}
+            for row in range(rows)
+        ]
+    return [{key: re.sub(r",?\s+|,", " ", str(value)) for key, value in p.items()} for p in given]

@@ -1,0 +1,172 @@
+"""One Inspect log, `.eval` or `.json`, without its transcripts."""
+
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from realgain.errors import InputError
+from realgain.options import InputOptions
+from realgain.progress import track
+from realgain.readers import limits
+from realgain.readers.files import open_bytes
+from realgain.readers.logs import cells
+from realgain.readers.logs.json_stream import JsonStream, open_json, stream_json
+
+ZIP_MAGIC = b"PK\x03\x04"
+_MAKER = "Inspect"
+_HEADER_FIELDS = {"status", "eval", "results"}
+_SAMPLE_FIELDS = {
+    *("id", "epoch", "input", "choices", "files", "target", "scores", "metadata"),
+    *("error", "invalidation"),
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    id: str
+    epoch: str
+    content: str
+    target: str
+    scores: dict[str, Any]
+    """By scorer, or by `scorer.key` where its value is a dict. Empty after an error."""
+    details: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Header:
+    model: str
+    task: str
+    status: str
+    planned: int | None
+    """Samples times epochs."""
+    reducers: list[str]
+    means: dict[str, float]
+    """The accuracy or mean that the log reports for each score."""
+
+
+@dataclass(frozen=True)
+class Log:
+    path: Path
+    header: Header
+    samples: list[Sample]
+
+
+def read_file(path: Path, options: InputOptions) -> Log:
+    with open_bytes(path) as content:
+        zipped = content.read(len(ZIP_MAGIC)) == ZIP_MAGIC
+    return _read_zip(path, options) if zipped else _read_json(path, options)
+
+
+def _read_json(path: Path, options: InputOptions) -> Log:
+    header, samples = {}, []
+    with open_json(path, _MAKER) as stream:
+        for key in stream.keys():  # noqa: SIM118
+            if key == "samples":
+                entries = track(stream.entries("[]"), f"Reading {path.name}")
+                samples = [_sample(stream, options) for _ in entries]
+            elif key in _HEADER_FIELDS:
+                header[key] = stream.value()
+            else:
+                stream.skip()
+        return Log(path, _header(header), samples)
+
+
+def _read_zip(path: Path, options: InputOptions) -> Log:
+    # The members are packed with Zstandard, which older standard libraries cannot unpack.
+    if sys.version_info >= (3, 14):
+        import zipfile
+
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            # A sample that was run again is written again, and the last one counts.
+            members = {member.filename: member for member in archive.infolist()}
+            if sum(member.file_size for member in members.values()) > limits.MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{path} unpacks to more than the limit of "
+                    f"{limits.MAX_UNPACKED_BYTES / 1024**3:g} GB. Save its scores as a table."
+                )
+            # An unfinished run has no header yet. The summaries would be quicker to read than
+            # the samples, but they shorten the inputs and the metadata.
+            first = "header.json" if "header.json" in members else "_journal/start.json"
+            with archive.open(first) as raw, stream_json(raw, f"{path}, {first}", _MAKER) as stream:
+                header = _header(stream.fields(_HEADER_FIELDS))
+            samples = []
+            names = [n for n in members if n.startswith("samples/") and n.endswith(".json")]
+            for name in track(names, f"Reading {path.name}", len(names)):
+                with (
+                    archive.open(name) as raw,
+                    stream_json(raw, f"{path}, {name}", _MAKER) as stream,
+                ):
+                    samples.append(_sample(stream, options))
+    except InputError:
+        raise
+    except (
+        *(zipfile.BadZipFile, ZstdError, zlib.error, EOFError, OSError),
+        *(KeyError, ValueError, RuntimeError),
+    ) as error:
+        raise InputError(f"{path} is cut short or corrupt ({error}). Copy it again.") from None
+    return Log(path, header, samples)
+
+
+def _header(header: dict[str, Any]) -> Header:
+    run, results = header["eval"], header.get("results") or {}
+    means = {}
+    for score in results.get("scores") or []:
+        scorer, name = score.get("scorer", score["name"]), score["name"]
+        metrics = score.get("metrics") or {}
+        mean = (metrics.get("accuracy") or metrics.get("mean") or {}).get("value")
+        if isinstance(mean, int | float) and score.get("reducer") in (None, "mean"):
+            means[name if name == scorer else f"{scorer}.{name}"] = mean
+    planned = results.get("total_samples")
+    return Header(
+        model=cells.text(run["model"]),
+        task=cells.text(run["task"]),
+        status=header.get("status", "started"),
+        planned=None if planned is None else int(planned),
+        reducers=list((run.get("config") or {}).get("epochs_reducer") or ["mean"]),
+        means=means,
+    )
+
+
+def _sample(stream: JsonStream, options: InputOptions) -> Sample:
+    sample = stream.fields(_SAMPLE_FIELDS)
+    scores: dict[str, Any] = {}
+    if not sample.get("error") and not sample.get("invalidation"):
+        for scorer, score in (sample.get("scores") or {}).items():
+            value = score["value"]
+            if isinstance(value, dict):
+                scores |= {cells.text(f"{scorer}.{key}"): part for key, part in value.items()}
+            else:
+                scores[cells.text(scorer)] = value
+    # Choices may be shuffled anew for each model, and the target's letter moves with them.
+    answers = sorted(sample.get("choices") or []) or [sample.get("target")]
+    return Sample(
+        id=cells.text(sample["id"]),
+        epoch=cells.text(sample["epoch"]),
+        content=cells.document([*_input_parts(sample), *answers, sample.get("files")]),
+        target=cells.brief(sample.get("target")),
+        scores=scores,
+        details=cells.details(sample.get("metadata") or {}, options),
+    )
+
+
+def _input_parts(sample: dict[str, Any]) -> list[str]:
+    """What the messages say, without their random ids and without the system prompt."""
+    if isinstance(sample["input"], str):
+        return [sample["input"]]
+    asked = [message for message in sample["input"] if message.get("role") != "system"]
+    parts = []
+    for content in (message["content"] for message in asked or sample["input"]):
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            if "text" in part:
+                parts.append(part["text"])
+            else:
+                # A log may hold a picture, a reference to it or nothing, so only the id is sure.
+                parts.append(f"[{part['type']} {cells.digest(sample['id'])}]")
+    return parts

@@ -1,0 +1,172 @@
+"""JSON of any size, read one value at a time.
+
+Streaming parsers reject the bare NaN that Inspect and lm-eval write. This walks the outer levels
+and leaves each value to the standard decoder, which accepts it.
+"""
+
+import io
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from realgain.errors import InputError
+from realgain.readers import limits
+from realgain.readers.files import open_bytes
+
+_CHUNK = 1 << 20
+_LOOKAHEAD = 32
+"""Enough characters to be sure that a number or a keyword has ended."""
+_NOT_SPACE = re.compile(r"[^ \t\r\n]")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class JsonStream:
+    def __init__(self, text: IO[str], origin: str) -> None:
+        self._text, self._origin = text, origin
+        self._buffer, self._at, self._lines_before = "", 0, 0
+
+    def place(self) -> str:
+        line = self._lines_before + self._buffer.count("\n", 0, self._at) + 1
+        return f"{self._origin}, line {line:,}"
+
+    def peek(self) -> str:
+        """The next character that is not a space; "" at the end."""
+        while not (found := _NOT_SPACE.search(self._buffer, self._at)):
+            self._at = len(self._buffer)
+            if not self._read_more():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                cut = error.msg.startswith("Unterminated") or self._near_the_end(error.pos)
+                if cut and self._read_more():
+                    continue
+                raise self._corrupt() from None
+            if isinstance(value, int | float) and self._near_the_end(end) and self._read_more():
+                continue
+            self._at = end
+            return value
+
+    def items(self) -> Iterator[Any]:
+        """The items of the list that comes next. Null is an empty list."""
+        return (self.value() for _ in self.entries("[]"))
+
+    def keys(self) -> Iterator[str]:
+        """The keys of the object that comes next. After each, the caller takes its value."""
+        for _ in self.entries("{}"):
+            key = self.value()
+            self._expect(":")
+            yield key
+
+    def entries(self, brackets: str) -> Iterator[None]:
+        """Stop before each entry of a list or an object, for the caller to take it."""
+        if self.peek() == "n":
+            self.value()
+            return
+        self._expect(brackets[0])
+        while self.peek() != brackets[1]:
+            yield
+            if self.peek() != brackets[1]:
+                self._expect(",")
+        self._expect(brackets[1])
+
+    def fields(self, wanted: Collection[str]) -> dict[str, Any]:
+        """Only these fields of the object that comes next."""
+        kept = {}
+        for key in self.keys():
+            if key in wanted:
+                kept[key] = self.value()
+            else:
+                self.skip()
+        return kept
+
+    def records(self) -> Iterator[Any]:
+        """The lines of JSON Lines, or the items of one list."""
+        if self.peek() == "[":
+            yield from self.items()
+        else:
+            while self.peek():
+                yield self.value()
+
+    def skip(self) -> None:
+        """Pass over a value, holding one of its entries at a time."""
+        if self.peek() == "[":
+            for _ in self.items():
+                pass
+        elif self.peek() == "{":
+            for _ in self.keys():
+                self.value()
+        else:
+            self.value()
+
+    def finish(self) -> None:
+        if self.peek():
+            raise self._corrupt()
+
+    def _expect(self, character: str) -> None:
+        if self.peek() != character:
+            raise self._corrupt()
+        self._at += 1
+
+    def _near_the_end(self, position: int) -> bool:
+        return position > len(self._buffer) - _LOOKAHEAD
+
+    def _read_more(self) -> bool:
+        pending = len(self._buffer) - self._at
+        if pending > limits.MAX_LINE_BYTES:
+            raise InputError(
+                f"{self.place()}: one record is longer than the limit of "
+                f"{limits.MAX_LINE_BYTES / 1024**2:g} MB. Log less with each example."
+            )
+        # Doubling keeps the attempts on a long value linear in its length.
+        more = self._text.read(max(_CHUNK, min(pending, limits.MAX_LINE_BYTES + 1 - pending)))
+        if more:
+            self._lines_before += self._buffer.count("\n", 0, self._at)
+            self._buffer, self._at = self._buffer[self._at :] + more, 0
+        return bool(more)
+
+    def _corrupt(self) -> InputError:
+        return InputError(
+            f"{self.place()}: the JSON is cut short or corrupt. Copy or export the file again."
+        )
+
+
+@contextmanager
+def stream_json(content: IO[bytes], origin: str, maker: str) -> Iterator[JsonStream]:
+    """Within this, a record of the wrong shape is the file's fault, and is named by its line."""
+    stream = JsonStream(io.TextIOWrapper(content, encoding="utf-8-sig", newline=""), origin)
+    try:
+        yield stream
+        stream.finish()
+    except InputError:
+        raise
+    except RecursionError:
+        raise InputError(
+            f"{stream.place()}: the JSON is nested deeper than the limit of "
+            f"{limits.MAX_NESTING} levels. Log flatter records."
+        ) from None
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{origin} is corrupt: it is not UTF-8 throughout. Copy or export the file again."
+        ) from None
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
+        fault = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{stream.place()}: this record is not as {maker} writes it ({fault}). "
+            "Use the log as it was written, or save the scores as a plain table."
+        ) from None
+
+
+@contextmanager
+def open_json(path: Path, maker: str) -> Iterator[JsonStream]:
+    with open_bytes(path) as content, stream_json(content, str(path), maker) as stream:
+        yield stream

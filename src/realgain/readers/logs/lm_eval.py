@@ -1,0 +1,223 @@
+"""lm-evaluation-harness: a model's tasks, pooled into one table."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from realgain.errors import InputError
+from realgain.options import InputOptions, several
+from realgain.phrases import count, quoted
+from realgain.readers.logs.cells import frame_of
+from realgain.readers.logs.choices import choose_scores
+from realgain.readers.logs.lm_eval_files import (
+    Task,
+    is_results,
+    read_results,
+    read_task,
+    results_of,
+)
+from realgain.readers.logs.lm_eval_values import DIRECTIONS, Answers, Scores, interpret
+from realgain.readers.table import Facts, Roles, ScoreKind, Table
+from realgain.records import Check
+
+_FIRST_RECORD = re.compile(rb'\s*\[?\s*\{\s*"doc_id":\s*\d+,\s*"doc":\s*\{')
+_RESULTS = re.compile(rb'\s*\{\s*"results":\s*\{\s*"[^"]+":\s*\{[^{}]*"[^"]+,[^"]+":')
+_FIELDS = (b'"doc_id":', b'"doc":', b'"filtered_resps":')
+
+
+def recognises(head: bytes, path: Path) -> bool:
+    if is_results(path) and _RESULTS.match(head):
+        return True
+    if head.lstrip()[:1] in (b"{", b"[") and all(name in head for name in _FIELDS):
+        return True
+    # A long first document pushes the other fields out of the head.
+    return bool(_FIRST_RECORD.match(head)) and head.count(b'"doc_id":') == 1
+
+
+def read(paths: list[Path], options: InputOptions) -> list[Table]:
+    samples = _samples_files(paths)
+    results_files = {path: results_of(path) for path in samples}
+    results = {path: read_results(path) for path in set(results_files.values()) if path}
+    models: dict[tuple[Path, str | None], list[Task]] = {}
+    for path, results_file in results_files.items():
+        task = read_task(path, results[results_file] if results_file else {}, options)
+        # A renamed file may as well be another model as another task.
+        home = path.parent if task.name else path
+        model = task.reported.model or (home.resolve().name if task.name else None)
+        models.setdefault((home, model), []).append(task)
+    return [
+        _table(tasks, str(home if len(tasks) > 1 else tasks[0].path), model, options)
+        for (home, model), tasks in models.items()
+    ]
+
+
+def _samples_files(paths: list[Path]) -> list[Path]:
+    """A results file with no samples file given beside it stands for its own."""
+    samples = [path for path in paths if not is_results(path)]
+    folders = {path.parent for path in samples}
+    for results in (path for path in paths if path.parent not in folders):
+        own = [p for p in sorted(results.parent.glob("*.jsonl*")) if results_of(p) == results]
+        if not own:
+            raise InputError(
+                f"{results} has only totals, and no samples files lie beside it. "
+                "Run lm-eval with --log_samples."
+            )
+        samples += own
+    return samples
+
+
+def _table(all_tasks: list[Task], origin: str, model: str | None, options: InputOptions) -> Table:
+    _refuse_reruns(all_tasks, origin)
+    chosen = _choose(all_tasks, origin, options)
+    tasks = _tasks_with(chosen, all_tasks, origin)
+    documents = [document for task in tasks for document in task.documents.values()]
+    columns: dict[str, list[Any]] = {
+        "task": [task.name or "unnamed" for task in tasks for _ in task.documents],
+        "doc_id": [doc_id for task in tasks for doc_id in task.documents],
+        "doc": [document.content for document in documents],
+        "doc_hash": [document.doc_hash for document in documents],
+        "prompt_hash": [document.prompt_hash for document in documents],
+    }
+    columns = {name: cells for name, cells in columns.items() if None not in cells}
+    notes = list(_notes_on_coverage(tasks, all_tasks, origin))
+    kinds: dict[str, ScoreKind] = {}
+    numbers: dict[str, list[Any]] = {}
+    answers: dict[str, Answers] = {}
+    for name, key in chosen.items():
+        parts = [_interpret(task, key) for task in tasks]
+        scores = [part for part in parts if isinstance(part, Scores)]
+        pairs = [part for part in parts if isinstance(part, Answers)]
+        directions = {_direction(task, key) for task in tasks} - {None}
+        if (scores and pairs) or len({s.pooling for s in scores}) > 1 or len(directions) > 1:
+            raise InputError(
+                f'{origin}: the tasks mean different things by "{key}". '
+                "Compare one task's samples files at a time."
+            )
+        if pairs:
+            answers[_metric(key)] = Answers(
+                [label for pair in pairs for label in pair.labels],
+                [prediction for pair in pairs for prediction in pair.predictions],
+            )
+            continue
+        numbers[name] = [value for part in scores for value in part.values]
+        weight = f"{name} weight" if scores[0].weights else None
+        if weight:
+            numbers[weight] = [value for part in scores for value in part.weights or []]
+        kinds[name] = ScoreKind(next(iter(directions), None), scores[0].pooling, weight)
+        notes += _notes_on_totals(tasks, scores, key)
+    if answers:
+        first = next(iter(answers.values()))
+        if kinds or len(answers) < len(chosen) or any(a != first for a in answers.values()):
+            raise InputError(
+                f"{origin}: {quoted(chosen)} are not computed from the same values. "
+                "Compare them with one --score at a time, and count them all with --tried."
+            )
+        columns |= {"label": first.labels, "prediction": first.predictions}
+    return Table(
+        frame=frame_of(columns | numbers, [d.details for d in documents], "doc.", numbers),
+        origin=origin,
+        model=model,
+        roles=Roles(
+            id=("task", "doc_id"),
+            input=("doc",),
+            score=tuple(kinds),
+            label="label" if answers else None,
+            prediction="prediction" if answers else None,
+        ),
+        must_match=("doc_hash",) if "doc_hash" in columns else (),
+        should_match=("prompt_hash",) if "prompt_hash" in columns else (),
+        facts=Facts(scores=kinds, metrics=tuple(answers), notes=tuple(notes)),
+    )
+
+
+def _refuse_reruns(tasks: list[Task], origin: str) -> None:
+    seen: dict[str | None, Path] = {}
+    for task in tasks:
+        if (first := seen.setdefault(task.name, task.path)) != task.path:
+            raise InputError(
+                f'{origin} holds task "{task.name}" twice: {first.name} and {task.path.name}. '
+                "Give the results or samples file of the evaluation that you mean."
+            )
+
+
+def _choose(tasks: list[Task], origin: str, options: InputOptions) -> dict[str, str]:
+    """From each score's name in the output to its `metric,filter`."""
+    offered = dict.fromkeys(key for task in tasks for key in task.values)
+    chosen = choose_scores(offered, options, origin, lambda key: key.rsplit(",", 1))
+    if not several(options.get("score")):
+        return {_metric(key): key for key in chosen.values()}
+    return {name if name == _metric(key) else key: key for name, key in chosen.items()}
+
+
+def _tasks_with(chosen: dict[str, str], tasks: list[Task], origin: str) -> list[Task]:
+    kept = [task for task in tasks if any(key in task.values for key in chosen.values())]
+    if any(key not in task.values for task in kept for key in chosen.values()):
+        raise InputError(
+            f"{origin}: {quoted(chosen)} belong to different tasks. "
+            "Compare them with one --score at a time, and count them all with --tried."
+        )
+    return kept
+
+
+def _metric(key: str) -> str:
+    return key.rsplit(",", 1)[0]
+
+
+def _direction(task: Task, key: str) -> bool | None:
+    stated = task.reported.directions.get(_metric(key))
+    return stated if isinstance(stated, bool) else DIRECTIONS.get(_metric(key))
+
+
+def _interpret(task: Task, key: str) -> Scores | Answers:
+    values = [task.values[key].get(doc_id) for doc_id in task.documents]
+    aggregation = task.reported.aggregations.get(_metric(key))
+    return interpret(_metric(key), values, aggregation, str(task.path))
+
+
+def _is_whole(task: Task) -> bool:
+    return task.reported.documents in (None, len(task.documents))
+
+
+def _notes_on_coverage(tasks: list[Task], all_tasks: list[Task], origin: str) -> Iterator[Check]:
+    kept = {task.path for task in tasks}
+    if left_out := [task.name for task in all_tasks if task.path not in kept]:
+        yield Check(
+            "same-examples",
+            "warn",
+            f"{origin}: {count(len(left_out), 'task')} without this score left out: "
+            + quoted(left_out),
+            "compare those under their own --score",
+        )
+    if short := [task for task in tasks if not _is_whole(task)]:
+        yield Check(
+            "same-examples",
+            "warn",
+            f"{short[0].path} has {count(len(short[0].documents), 'document')}, but its results "
+            f"file counts {short[0].reported.documents}{_and_others(len(short) - 1)}",
+            "use the samples files as lm-eval wrote them",
+        )
+
+
+def _notes_on_totals(tasks: list[Task], scores: list[Scores], key: str) -> Iterator[Check]:
+    differing = [
+        (task, part.total(), task.reported.totals[key])
+        for task, part in zip(tasks, scores, strict=True)
+        if _is_whole(task)
+        and key in task.reported.totals
+        and not math.isclose(part.total(), task.reported.totals[key], rel_tol=1e-5, abs_tol=1e-8)
+    ]
+    if differing:
+        task, found, reported = differing[0]
+        yield Check(
+            "same-examples",
+            "warn",
+            f'{task.path}: "{key}" comes to {found:.6g}, but its results file says '
+            f"{reported:.6g}{_and_others(len(differing) - 1)}",
+            "check that the file is unedited, and that the task has no aggregation of its own",
+        )
+
+
+def _and_others(others: int) -> str:
+    return f"; likewise {count(others, 'more task')}" if others else ""

@@ -1,0 +1,144 @@
+"""One task's samples file from lm-evaluation-harness, with what its results file says of it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from realgain.errors import InputError
+from realgain.options import InputOptions
+from realgain.progress import track
+from realgain.readers.logs import cells
+from realgain.readers.logs.json_stream import open_json
+
+_MAKER = "lm-eval"
+_SAMPLES_NAME = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-[\dT.:-]+)\.jsonl(\.gz)?")
+_NOT_METRICS = {
+    *("doc_id", "doc", "target", "arguments", "resps", "filtered_resps", "filter", "metrics"),
+    *("doc_hash", "prompt_hash", "target_hash", "scores_per_repeat"),
+}
+_OWN_IDS = {"id", "idx", "ind", "index", "qid", "question_id", "task_id", "uid", "uuid"}
+"""Fields that would make two copies of a document look different."""
+
+
+@dataclass(frozen=True)
+class Document:
+    content: str
+    doc_hash: str | None
+    prompt_hash: str | None
+    details: dict[str, str | None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reported:
+    """What a results file says about one task."""
+
+    model: str | None = None
+    totals: dict[str, float] = field(default_factory=dict)
+    """By `metric,filter`."""
+    documents: int | None = None
+    directions: dict[str, bool | None] = field(default_factory=dict)
+    aggregations: dict[str, str | None] = field(default_factory=dict)
+    filters: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Task:
+    path: Path
+    name: str | None
+    """None if the file was renamed."""
+    reported: Reported
+    documents: dict[str, Document]
+    values: dict[str, dict[str, Any]]
+    """By `metric,filter`, then by document."""
+
+
+def is_results(path: Path) -> bool:
+    return path.match("results*.json") or path.match("results*.json.gz")
+
+
+def results_of(samples: Path) -> Path | None:
+    """The results file that the same evaluation wrote. Before 0.4.3 it has no time in its name."""
+    named = _SAMPLES_NAME.fullmatch(samples.name)
+    stem = f"results_{named['time']}" if named else "results"
+    candidates = [samples.with_name(stem + suffix) for suffix in (".json", ".json.gz")]
+    return next((path for path in candidates if path.is_file()), None)
+
+
+def read_results(path: Path) -> dict[str, Reported]:
+    with open_json(path, _MAKER) as stream:
+        results = stream.fields(
+            {"results", "configs", "higher_is_better", "n-samples", "model_name"}
+        )
+        return {
+            task: _reported(task, config, results)
+            for task, config in results.get("configs", {}).items()
+        }
+
+
+def _reported(task: str, config: dict[str, Any], results: dict[str, Any]) -> Reported:
+    metrics = {str(entry["metric"]): entry for entry in config.get("metric_list") or []}
+    directions = {name: entry.get("higher_is_better") for name, entry in metrics.items()}
+    return Reported(
+        model=cells.text(results.get("model_name") or "") or None,
+        totals={
+            key: total
+            for key, total in results["results"].get(task, {}).items()
+            if isinstance(total, int | float)
+        },
+        documents=results.get("n-samples", {}).get(task, {}).get("effective"),
+        directions=directions | results.get("higher_is_better", {}).get(task, {}),
+        aggregations={name: entry.get("aggregation") for name, entry in metrics.items()},
+        filters=[entry["name"] for entry in config.get("filter_list") or [{"name": "none"}]],
+    )
+
+
+def read_task(path: Path, results: dict[str, Reported], options: InputOptions) -> Task:
+    name = _task_name(path, results)
+    reported = results.get(name or "", Reported())
+    documents: dict[str, Document] = {}
+    values: dict[str, dict[str, Any]] = {}
+    appearances: Counter[str] = Counter()
+    with open_json(path, _MAKER) as stream:
+        for line in track(stream.records(), f"Reading {path.name}"):
+            doc_id = cells.text(line["doc_id"])
+            document = _document(line, options)
+            if documents.setdefault(doc_id, document).content != document.content:
+                raise InputError(
+                    f"{stream.place()}: doc_id {doc_id} is now another document. "
+                    "Keep each task in its own samples file, and give their folder."
+                )
+            # Before 0.4.7 a document appears once for each filter, in order, without its name.
+            turn = appearances[doc_id]
+            appearances[doc_id] += 1
+            known = reported.filters[turn : turn + 1]
+            filter_name = line.get("filter") or next(iter(known), f"filter-{turn + 1}")
+            for metric in line.get("metrics") or [key for key in line if key not in _NOT_METRICS]:
+                by_document = values.setdefault(cells.text(f"{metric},{filter_name}"), {})
+                if doc_id in by_document:
+                    raise InputError(
+                        f'{stream.place()}: doc_id {doc_id} comes twice under "{filter_name}". '
+                        "Keep each evaluation in its own samples file."
+                    )
+                by_document[doc_id] = line.get(metric)
+    if not values:
+        raise InputError(f"{path} has no scores. Run lm-eval without --predict_only.")
+    return Task(path, name, reported, documents, values)
+
+
+def _task_name(path: Path, results: dict[str, Reported]) -> str | None:
+    if named := _SAMPLES_NAME.fullmatch(path.name):
+        return named["task"]
+    # 0.4.2 joins the model's arguments and the task with an underscore, and both may hold more.
+    stem = path.name.removesuffix(".gz").removesuffix(".jsonl")
+    return max((task for task in results if stem.endswith(f"_{task}")), key=len, default=None)
+
+
+def _document(line: dict[str, Any], options: InputOptions) -> Document:
+    doc = line["doc"]
+    content = cells.document([value for key, value in doc.items() if key.lower() not in _OWN_IDS])
+    doc_hash, prompt_hash = (
+        cells.text(line[key]) if key in line else None for key in ("doc_hash", "prompt_hash")
+    )
+    return Document(content, doc_hash, prompt_hash, cells.details(doc, options))

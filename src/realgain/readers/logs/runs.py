@@ -1,0 +1,190 @@
+"""An experiment tracker's list of runs, as one score for each run of each model."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.options import InputOptions, several
+from realgain.phrases import count, quoted
+from realgain.readers.logs.choices import MOST_LISTED, choose_scores
+from realgain.readers.table import Facts, Roles, Table
+from realgain.records import Check
+
+_PREFIX = re.compile(r"^(params|metrics|tags)\.")
+_BLANKS = ["", "-", "nan", "NaN"]
+_FOUND_BY_NAME = {
+    "model_column": {"model", "model_name", "system"},
+    "run": {"seed", "random_seed", "random_state"},
+    "fold": {"fold"},
+    "repeat": {"repeat"},
+    "dataset": {"dataset"},
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    frame: pl.DataFrame
+    run_id: str
+    state: str
+    settings: list[str]
+    """The columns that may say how a run was set up."""
+    scores: list[str]
+    """The columns that may hold its results. Some exports do not tell the two apart."""
+
+
+def runs_table(export: Export, origin: str, options: InputOptions) -> Table:
+    frame = export.frame.select(_as_text(column) for column in export.frame)
+    design = {
+        role: column
+        for role in _FOUND_BY_NAME
+        if (column := _column_for(role, frame, export, origin, options))
+    }
+    if "model_column" not in design:
+        varying = [name for name in export.settings if 1 < frame[name].n_unique() < len(frame)]
+        raise InputError(
+            f"{origin} lists runs, but not which model each belongs to. Give --model-column one "
+            f"of {quoted(varying or export.settings or frame.columns, MOST_LISTED)}."
+        )
+    model = design["model_column"]
+    numeric = [n for n in export.scores if n not in design.values() and _is_numeric(frame[n])]
+    if not numeric:
+        raise InputError(f"{origin} has no column of results. Export it with the metrics shown.")
+    scores = choose_scores(numeric, options, origin, lambda name: [_short(name)])
+    frame = _of_chosen_models(frame, model, options)
+    frame, notes = _finished(frame, export, [model, *scores.values()], origin, options)
+    _refuse_repeats(frame, design, export, origin)
+    notes += _notes_on_settings(frame, design, origin)
+
+    # Each column goes by the user's own spelling, which other options may repeat.
+    names = {role: str(options.get(role) or column) for role, column in design.items()}
+    columns = {names[role]: frame[column] for role, column in design.items()}
+    columns |= {name: frame[column] for name, column in scores.items()}
+    if design.keys() == {"model_column"} or design.get("run") == export.run_id:
+        # Without seeds no run is the partner of another, even if two have the same name.
+        names["run"] = names.get("run", export.run_id)
+        columns[names["run"]] = frame.select(
+            pl.format("{} #{}", pl.col(export.run_id).fill_null("run"), pl.int_range(pl.len()))
+        ).to_series()
+    roles: dict[str, Any] = names
+    return Table(
+        frame=pl.DataFrame(columns),
+        origin=origin,
+        roles=Roles(score=tuple(scores), **roles),
+        facts=Facts(notes=tuple(notes)),
+    )
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
+        return pl.Series(column.name, [str(cell) for cell in column.to_list()], pl.String)
+    return column.cast(pl.String).str.strip_chars().replace(_BLANKS, [None] * len(_BLANKS))
+
+
+def _short(name: str) -> str:
+    return _PREFIX.sub("", name)
+
+
+def _is_numeric(column: pl.Series) -> bool:
+    digits = column.drop_nulls().str.contains(r"^[-+]?(\d*[.,]?\d+([eE][-+]?\d+)?%?|(?i:inf\w*))$")
+    return len(digits) > 0 and digits.all()
+
+
+def _column_for(
+    role: str, frame: pl.DataFrame, export: Export, origin: str, options: InputOptions
+) -> str | None:
+    flag = "--" + role.replace("_", "-")
+    if (wanted := options.get(role)) is not None:
+        exact = [name for name in frame.columns if name == str(wanted)]
+        found = exact or [name for name in export.settings if _short(name) == str(wanted)]
+        if not found:
+            raise InputError(
+                f'{origin} has no column "{wanted}". '
+                f"Give {flag} one of {quoted(export.settings, MOST_LISTED)}."
+            )
+    else:
+        ignored = several(options.get("ignore"))
+        taken = [str(options.get(other)) for other in _FOUND_BY_NAME]
+        found = [
+            name
+            for name in export.settings
+            if _short(name).casefold() in _FOUND_BY_NAME[role]
+            and not {name, _short(name)} & {*ignored, *taken}
+            # One seed for all is kept: it shows that the runs are not retrainings.
+            and frame[name].drop_nulls().n_unique() > (role != "run")
+        ]
+        if role == "run" and any(frame[name].n_unique() > 1 for name in found):
+            found = [name for name in found if frame[name].n_unique() > 1]
+    if len(found) > 1:
+        raise InputError(f"{origin} has {quoted(found)}. Say which one counts with {flag}.")
+    return next(iter(found), None)
+
+
+def _of_chosen_models(frame: pl.DataFrame, model: str, options: InputOptions) -> pl.DataFrame:
+    """So that a failed run of some other model is no obstacle."""
+    chosen = [name.strip() for names in several(options.get("models")) for name in names.split(",")]
+    if not chosen or not set(chosen) <= set(frame[model]):
+        return frame
+    return frame.filter(pl.col(model).is_in([*chosen, options.get("baseline") or chosen[0]]))
+
+
+def _finished(
+    frame: pl.DataFrame, export: Export, needed: list[str], origin: str, options: InputOptions
+) -> tuple[pl.DataFrame, list[Check]]:
+    """An unfinished run's last logged value is not its result."""
+    usable = pl.all_horizontal(
+        frame[export.state].str.to_lowercase().eq_missing("finished"),
+        *(frame[name].is_not_null() for name in needed),
+    )
+    lost = frame.filter(~usable)
+    if lost.is_empty():
+        return frame, []
+    message = (
+        f"{origin}: {len(lost):,} of {count(len(frame), 'run')} did not finish or lack "
+        f"{' or '.join(needed)}: {quoted(lost[export.run_id])}"
+    )
+    if len(lost) == len(frame):
+        raise InputError(f"{message}. Export it again once they have finished.")
+    if options.get("missing") != "drop":
+        raise InputError(f"{message}. Run them again, or leave them out with --missing drop.")
+    remedy = "run them again: leaving out a model's failures can flatter it"
+    return frame.filter(usable), [Check("same-examples", "warn", f"{message}; left out", remedy)]
+
+
+def _refuse_repeats(
+    frame: pl.DataFrame, design: dict[str, str], export: Export, origin: str
+) -> None:
+    if len(design) == 1 or design.get("run") == export.run_id:
+        return
+    key = list(dict.fromkeys(design.values()))
+    repeated = frame.filter(frame.select(key).is_duplicated())
+    if not repeated.is_empty():
+        shared = ", ".join(f"{name} {repeated[name][0] or 'blank'}" for name in key)
+        raise InputError(
+            f"{origin} has several runs with {shared}. If they differ in a setting, export one "
+            "setting for each model. If they are independent retrainings, add "
+            f'--run "{export.run_id}".'
+        )
+
+
+def _notes_on_settings(frame: pl.DataFrame, design: dict[str, str], origin: str) -> Iterator[Check]:
+    """Runs of one model should differ by chance alone."""
+    parameters = [n for n in frame.columns if n.startswith("params.") and n not in design.values()]
+    by_model = frame.partition_by(design["model_column"])
+    # A parameter that is new for each run, such as a folder's name, says nothing.
+    varying = [
+        name
+        for name in parameters
+        if any(runs[name].n_unique() > 1 for runs in by_model)
+        and (frame[name].n_unique() < len(frame) or _is_numeric(frame[name]))
+    ]
+    if varying:
+        yield Check(
+            "assumptions",
+            "warn",
+            f"{origin}: runs of one model differ in {quoted(varying)}, not only by chance",
+            "export one setting for each model, or name the setting with --model-column",
+        )

@@ -1,0 +1,189 @@
+"""scikit-learn's searches and cross-validation results, known by their attributes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from realgain.errors import InputError
+from realgain.options import InputOptions, several
+from realgain.phrases import quoted
+from realgain.readers import splits
+from realgain.readers.logs import cv_results
+from realgain.readers.logs.cv_results import FoldScores
+from realgain.readers.splits import Splits
+from realgain.readers.table import Table
+from realgain.records import Check
+
+_ORIGIN = "the cross-validation results"
+_SAME_SPLITS = (
+    "give every model one splitter with an integer random_state, or use realgain.compare_estimators"
+)
+
+
+@dataclass(frozen=True)
+class _Validated:
+    """One search or one cross-validation."""
+
+    candidates: dict[str, FoldScores]
+    splits: Splits
+    best: int | None = None
+    scoring: str | None = None
+    """The one scorer's name, if it is known. "" is the estimator's own."""
+
+    def best_scores(self, scorer: str) -> FoldScores:
+        candidates = list(self.candidates.values())
+        if self.best is not None:
+            return candidates[self.best]
+        return max(candidates, key=lambda c: np.nan_to_num(np.mean(c[scorer]), nan=-np.inf))
+
+
+def read_search(source: object, options: InputOptions) -> list[Table] | None:
+    """The fold scores in a scikit-learn object; None if it is something else."""
+    if isinstance(source, Table):
+        return [source]
+    if _is_search(source):
+        search = _validated(source, "the search", options)
+        name = _scorer_name([search])
+        table = cv_results.search_table(
+            {model: _renamed(scores, name) for model, scores in search.candidates.items()},
+            "the search",
+            options,
+            search.splits.folds,
+        )
+        return [_with_splits(table, search.splits)]
+    if _is_cross_validation(source):
+        raise InputError(
+            "A cross_validate result is one model's. "
+            'Pass them together, by name: {"old": old_result, "new": new_result}.'
+        )
+    if isinstance(source, Mapping) and any(map(_is_validated, source.values())):
+        return [_named_table(source, options)]
+    return None
+
+
+def _is_search(source: Any) -> bool:
+    if isinstance(source, Mapping):
+        return "params" in source and cv_results.is_cv_results(source)
+    return hasattr(type(source), "_run_search") or "cv_results_" in getattr(source, "__dict__", ())
+
+
+def _is_cross_validation(source: Any) -> bool:
+    return isinstance(source, Mapping) and "fit_time" in source and "score_time" in source
+
+
+def _is_validated(source: Any) -> bool:
+    return _is_search(source) or _is_cross_validation(source)
+
+
+def _validated(source: Any, origin: str, options: InputOptions) -> _Validated:
+    if _is_cross_validation(source):
+        scores = {
+            key.removeprefix("test_"): [float(score) for score in values]
+            for key, values in source.items()
+            if key.startswith("test_")
+        }
+        indices = source.get("indices")
+        pairs = list(zip(indices["train"], indices["test"], strict=True)) if indices else []
+        return _Validated({"": scores}, splits.of_indices(pairs) if pairs else Splits())
+    if not _is_search(source):
+        raise InputError(
+            f"{origin} is not a fitted search or a cross_validate result, as the other models "
+            "are. Pass what cross_validate(..., return_indices=True) returns."
+        )
+    if isinstance(source, Mapping):
+        return _Validated(cv_results.candidates(source, origin, options), Splits())
+    if not hasattr(source, "cv_results_"):
+        raise InputError(f"{origin} is not fitted. Call its fit(X, y) first.")
+    scoring = getattr(source, "scoring", None)
+    return _Validated(
+        cv_results.candidates(source.cv_results_, origin, options),
+        splits.of_search(source),
+        getattr(source, "best_index_", None),
+        "" if scoring is None else scoring if isinstance(scoring, str) else None,
+    )
+
+
+def _named_table(source: Mapping[Any, Any], options: InputOptions) -> Table:
+    """A search stands for its best candidate."""
+    models = {str(name): _validated(value, f'"{name}"', options) for name, value in source.items()}
+    name = _scorer_name(list(models.values()))
+    models = {
+        model: replace(v, candidates={c: _renamed(s, name) for c, s in v.candidates.items()})
+        for model, v in models.items()
+    }
+    firsts = [next(iter(model.candidates.values())) for model in models.values()]
+    scorer = cv_results.shared_scorers(firsts, _ORIGIN, options)[0]
+    scores = {name: model.best_scores(scorer) for name, model in models.items()}
+    _refuse_differences("numbers of splits", {n: len(s[scorer]) for n, s in scores.items()})
+    shared, verified = _shared_splits({name: model.splits for name, model in models.items()})
+    table = _with_splits(cv_results.fold_table(scores, _ORIGIN, options, shared.folds), shared)
+    note = Check(
+        "same-examples",
+        "warn",
+        "the folds are paired by position: nothing shows that the models had the same splits",
+        "call cross_validate with return_indices=True, and give searches the same list of splits",
+    )
+    facts = replace(table.facts, tried=_tried(models, options), notes=() if verified else (note,))
+    return replace(table, facts=facts)
+
+
+def _scorer_name(models: list[_Validated]) -> str:
+    """scikit-learn calls any single scorer "score", so different ones would pass for the same."""
+    names = {model.scoring for model in models}
+    stated = {name for name in names if name}
+    own_differs = "" in names and not stated <= {"accuracy", "r2"}
+    if len(stated) > 1 or own_differs:
+        found = [*sorted(stated), *["the estimator's own"] * own_differs]
+        raise InputError(
+            f"The searches were scored by {quoted(found)}. Give each the same scoring."
+        )
+    return stated.pop() if names == stated else "score"
+
+
+def _renamed(scores: FoldScores, name: str) -> FoldScores:
+    return {name: scores["score"]} if list(scores) == ["score"] else scores
+
+
+def _shared_splits(models: dict[str, Splits]) -> tuple[Splits, bool]:
+    """The best account of the splits, and whether every model is known to have had them."""
+    rows = {name: model.rows for name, model in models.items() if model.rows}
+    splitters = {name: model.splitter for name, model in models.items() if model.splitter}
+    _refuse_differences("splits", dict(rows), show=False)
+    _refuse_differences("splitters", dict(splitters))
+    unseeded = [name for name, model in models.items() if model.unseeded]
+    if unseeded and len(models) > 1:
+        raise InputError(
+            f"{quoted(unseeded)} shuffled the rows without a fixed seed, so the models had "
+            f"different splits. To pair them, {_SAME_SPLITS}."
+        )
+    known = max(models.values(), key=lambda model: (bool(model.rows), bool(model.test_fraction)))
+    return known, len(models) in (len(rows), len(splitters))
+
+
+def _refuse_differences(what: str, values: dict[str, object], *, show: bool = True) -> None:
+    names = list(values)
+    for name in names[1:]:
+        if values[name] != values[names[0]]:
+            evidence = f": {values[names[0]]} and {values[name]}" if show else ""
+            raise InputError(
+                f'"{names[0]}" and "{name}" had different {what}{evidence}. '
+                f"To pair them, {_SAME_SPLITS}."
+            )
+
+
+def _tried(models: dict[str, _Validated], options: InputOptions) -> int | None:
+    """Picking a candidate's best can fake a gain, and picking the baseline's best a loss."""
+    sizes = {name: len(model.candidates) for name, model in models.items()}
+    if set(sizes.values()) == {1}:
+        return None
+    named = [name.strip() for names in several(options.get("models")) for name in names.split(",")]
+    baseline = next(n for n in (options.get("baseline"), *named, *sizes) if n in sizes)
+    return sum(max(size, sizes[baseline]) for n, size in sizes.items() if n != baseline) or None
+
+
+def _with_splits(table: Table, known: Splits) -> Table:
+    fraction = known.test_fraction
+    facts = replace(table.facts, test_fraction=fraction, flattened_folds=fraction is None)
+    return replace(table, facts=facts)

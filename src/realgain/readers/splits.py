@@ -1,0 +1,92 @@
+"""What scikit-learn's splitters and indices tell about how the rows were split."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splits:
+    """None stands for unknown."""
+
+    folds: int | None = None
+    """The splits in one repeat."""
+    test_fraction: float | None = None
+    rows: str | None = None
+    """A digest of which rows were tested in which split."""
+    splitter: str | None = None
+    """Equal splitters split equal data alike, unless they are unseeded."""
+    unseeded: bool = False
+
+
+def of_indices(pairs: Sequence[tuple[Any, Any]]) -> Splits:
+    """From each split's training and test rows."""
+    sides = [(_positions(train), _positions(test)) for train, test in pairs]
+    digest = hashlib.blake2b()
+    for train, test in sides:
+        digest.update(train.tobytes() + b"|" + test.tobytes() + b";")
+    tested = sum(len(test) for _, test in sides)
+    return Splits(
+        folds=_folds([test for _, test in sides], len(sides[0][0]) + len(sides[0][1])),
+        test_fraction=tested / (tested + sum(len(train) for train, _ in sides)),
+        rows=digest.hexdigest(),
+    )
+
+
+def of_search(search: Any) -> Splits:
+    cv, splits = search.cv, int(search.n_splits_)
+    if isinstance(cv, list | tuple):
+        return of_indices(cv)
+    if cv is None or isinstance(cv, Integral):
+        stratified = search.__sklearn_tags__().estimator_type == "classifier"
+        name = "StratifiedKFold" if stratified else "KFold"
+        splitter = f"{name}(n_splits={splits}, random_state=None, shuffle=False)"
+        return Splits(folds=splits, test_fraction=1 / splits, splitter=splitter)
+    if not type(cv).__module__.startswith("sklearn."):
+        return Splits()
+    name = type(cv).__name__
+    if name == "PredefinedSplit":
+        return of_indices(list(cv.split()))
+    folds = fraction = None
+    if name.endswith("KFold") or name in ("LeaveOneOut", "LeaveOneGroupOut"):
+        folds = splits // getattr(cv, "n_repeats", 1)
+        fraction = 1 / folds
+    elif name.endswith("ShuffleSplit"):
+        fraction = _shuffled_fraction(cv)
+    shuffles = getattr(cv, "shuffle", hasattr(cv, "random_state"))
+    return Splits(
+        folds=folds,
+        test_fraction=fraction,
+        splitter=" ".join(repr(cv).split()),
+        unseeded=shuffles and not isinstance(cv.random_state, Integral),
+    )
+
+
+def _positions(rows: Any) -> Any:
+    rows = np.asarray(rows)
+    return (np.flatnonzero(rows) if rows.dtype == bool else np.sort(rows)).astype(np.int64)
+
+
+def _folds(tests: list[Any], rows: int) -> int | None:
+    """How many splits it takes to test every row once, if they do so again and again."""
+    folds = int(np.searchsorted(np.cumsum([len(test) for test in tests]), rows)) + 1
+    if len(tests) % folds:
+        return None
+    repeats = (np.concatenate(tests[at : at + folds]) for at in range(0, len(tests), folds))
+    return folds if all(len(r) == len(np.unique(r)) == rows for r in repeats) else None
+
+
+def _shuffled_fraction(cv: Any) -> float | None:
+    """Unknown if one side is a number of rows and the other a share of them."""
+    test, train = cv.test_size, cv.train_size
+    if test is None and train is None:
+        return 0.2 if type(cv).__name__ == "GroupShuffleSplit" else 0.1
+    if test is None or train is None:
+        share = train if test is None else test
+        return None if isinstance(share, Integral) else 1 - share if test is None else share
+    same_units = isinstance(test, Integral) == isinstance(train, Integral)
+    return test / (test + train) if same_units else None
