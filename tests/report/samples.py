@@ -216,3 +216,29 @@ EVERY_KIND = {
     "plan": planned(),
     "empty plan": planned(metric=None, difference=None, rows_needed=None, rows=5, ladder=[]),
 }
+
+AWKWARD_NAMES = [
+    "<script>document.title='ran'</script><img src=x onerror=document.title='ran'>",
+    "a|b `c` *d* _e_ [f](g) ~~h~~ &amp;",
+    r"$x_1$ $\frac{$ \input{missing} 100% #1 ^~",
+    "[red]tag[/red] :smile: @octocat {{ 7 * 7 }}",
+    "clear\x1b[2J\x9b\x07 \u202eflip\nnext\rline",
+    "Demšar naïve ß ą α 模型 Модель 🙂",
+]
+
+
+def with_name_everywhere(name):
+    result = compared(
+        comparison(candidate=name),
+        units=f'12 groups by "{name}"',
+        checks=[r.Check("duplicates", "warn", name, name)],
+        _exhibits=lambda: replace(
+            exhibits(name), part_name=name, parts=[r.Part(name=name, difference=0.1, rows=3)]
+        ),
+    )
+    return replace(
+        result,
+        metrics=[replace(ACCURACY, name=name)],
+        models=[replace(model, metric=name) for model in result.models],
+        comparisons=[replace(c, metric=name) for c in result.comparisons],
+    )

@@ -101,37 +101,37 @@ def _copies(result: records.Record, width: int) -> Iterator[Text]:
 def _table(table: Table, width: int) -> Iterator[Text]:
     if table.title:
         yield from _wrap(table.title, width, "bold")
-    if _length(_widths(table), 2) > width:
+    if _length(table.widths(cell_len), 2) > width:
         table = table.keeping(lambda _, column: not column.optional)
-    widths = _widths(table)
-    gap = 2 if _length(widths, 2) <= width else 1
-    lines = [[column.title for column in table.columns], *table.rows]
-    # Names are never cut, since two may differ in one character. Those that do not fit go on
-    # a line of their own, above their numbers.
-    names = [i for i, column in enumerate(table.columns) if column.kind == "name"]
-    above = names[-1] + 1 if names and _length(widths, gap) > width else 0
-    for index, cells in enumerate(lines):
+    widths = table.widths(cell_len)
+    lifted = _columns_to_lift(table, widths, width)
+    indent = _INDENT * (2 if lifted else 1)
+    gap = 2 if _length(widths[lifted:], 2, indent) <= width else 1
+    previous = None
+    for index, cells in enumerate([[column.title for column in table.columns], *table.rows]):
         style = "" if index else "dim"
+        if lifted and cells[:lifted] != previous:
+            yield from _wrap("  ".join(cells[:lifted]), width, style)
+        previous = cells[:lifted]
         padded = [
             _pad(cell, size, right=column.kind == "number")
             for cell, size, column in zip(cells, widths, table.columns, strict=True)
         ]
-        if above:
-            yield from _wrap("  ".join(cells[:above]), width, style)
-        if rest := (" " * (2 if above else gap)).join(padded[above:]).rstrip():
-            yield from _wrap(rest, width, style, start=_INDENT * (3 if above else 1))
+        if rest := (" " * gap).join(padded[lifted:]).rstrip():
+            yield from _wrap(rest, width, style, start=indent)
     yield from _paragraphs(table.notes, width)
 
 
-def _widths(table: Table) -> list[int]:
-    return [
-        max(cell_len(cell) for cell in [column.title, *(row[i] for row in table.rows)])
-        for i, column in enumerate(table.columns)
-    ]
+def _columns_to_lift(table: Table, widths: list[int], width: int) -> int:
+    """Names are never cut, since two may differ in one character: they go above their numbers."""
+    ends = [i + 1 for i, column in enumerate(table.columns) if column.kind == "name"]
+    if not ends or _length(widths, 1) <= width:
+        return 0
+    return next((n for n in ends if _length(widths[n:], 1, 2 * _INDENT) <= width), ends[-1])
 
 
-def _length(widths: list[int], gap: int) -> int:
-    return len(_INDENT) + sum(widths) + gap * (len(widths) - 1)
+def _length(widths: list[int], gap: int, indent: str = _INDENT) -> int:
+    return len(indent) + sum(widths) + gap * (len(widths) - 1)
 
 
 def _pad(cell: str, width: int, *, right: bool) -> str:

@@ -1,4 +1,4 @@
-"""Users' text made safe to show: it cannot move the cursor, start a line or reorder its neighbours."""
+"""Users' text made safe to show: it cannot move the cursor, start a line or reorder others."""
 
 import re
 

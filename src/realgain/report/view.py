@@ -27,6 +27,10 @@ class Table:
     title: str | None = None
     notes: list[str] = field(default_factory=list)
 
+    def widths(self, measure: Callable[[str], int] = len) -> list[int]:
+        titles = [column.title for column in self.columns]
+        return [max(map(measure, cells)) for cells in zip(titles, *self.rows, strict=True)]
+
     def keeping(self, wanted: Callable[[int, Column], bool]) -> "Table":
         kept = [i for i, column in enumerate(self.columns) if wanted(i, column)]
         rows = [[row[i] for i in kept] for row in self.rows]

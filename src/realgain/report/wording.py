@@ -43,8 +43,13 @@ def is_simultaneous(settings: Settings) -> bool:
     return settings.family_size > 1 and settings.correction in ("max-t", "bonferroni")
 
 
+def stated(share: float) -> str:
+    """A proportion that the user chose, with all its digits."""
+    return f"{100 * share:.10g}%"
+
+
 def level(alpha: float) -> str:
-    return f"{100 * (1 - alpha):.10g}%"
+    return stated(1 - alpha)
 
 
 def interval_name(settings: Settings, noun: str = "CI") -> str:
@@ -61,7 +66,7 @@ def share(value: float) -> str:
         return "under 0.1%"
     if 0.999 < value < 1:
         return "over 99.9%"
-    return f"{value:.1%}" if 0 < min(value, 1 - value) < 0.1 else f"{value:.0%}"
+    return f"{value:.1%}" if 0 < min(value, 1 - value) < 0.05 else f"{value:.0%}"
 
 
 def score(value: float | None, metric: MetricInfo) -> str:

@@ -76,6 +76,16 @@ def over_units(result: Verdicts) -> str:
     return f", over {result.design.units}" if result.design.units else ""
 
 
+def min_effects(result: Verdicts) -> str:
+    return wording.listed(
+        [
+            f"{wording.size(margin, metric)} in {metric.name}"
+            for metric in result.metrics
+            if (margin := result.settings.min_effect_for(metric.name)) is not None
+        ]
+    )
+
+
 def correction_note(settings: Settings) -> str:
     """What the p-values and intervals of a family allow for."""
     family = phrases.count(settings.family_size, "comparison")

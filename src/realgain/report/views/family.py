@@ -73,6 +73,15 @@ def _tone(comparisons: list[Comparison]) -> Tone:
     return "good" if "better" in verdicts else "neutral"
 
 
+def in_order(comparisons: list[Comparison]) -> list[Comparison]:
+    """Each candidate's rows together, and within them each metric's."""
+    candidates = list(dict.fromkeys(c.candidate for c in comparisons))
+    metrics = list(dict.fromkeys(c.metric for c in comparisons))
+    return sorted(
+        comparisons, key=lambda c: (candidates.index(c.candidate), metrics.index(c.metric))
+    )
+
+
 def labels(comparisons: list[Comparison]) -> dict[str, list[str]]:
     """The columns that tell the comparisons apart."""
     columns = {
@@ -85,7 +94,7 @@ def labels(comparisons: list[Comparison]) -> dict[str, list[str]]:
 
 
 def _table(result: Verdicts) -> Table:
-    settings, comparisons = result.settings, result.comparisons
+    settings, comparisons = result.settings, in_order(result.comparisons)
     names = labels(comparisons)
     values = {(m.name, m.metric, m.slice): m.value for m in result.models}
     all_percent = all(metric.percent for metric in result.metrics)
@@ -134,13 +143,8 @@ def _notes(result: Verdicts) -> list[str]:
             concerned = [c.metric for c in comparisons if c.details.get("interval_of") == subject]
             metrics = phrases.quoted(dict.fromkeys(concerned))
             notes.append(f"For {metrics} the interval is of {subject}, not of the difference.")
-    margins = [
-        f"{wording.size(margin, metric)} of {metric.name}"
-        for metric in result.metrics
-        if (margin := settings.min_effect_for(metric.name)) is not None
-    ]
-    if margins:
-        notes.append(f"The smallest difference that matters is {wording.listed(margins)}.")
+    if margins := common.min_effects(result):
+        notes.append(f"The smallest difference that matters is {margins}.")
     if any(wording.answer(c) == "cannot tell" for c in comparisons):
         notes.append('"Cannot tell" does not mean equally good.')
     return notes + common.reasons_for_no_verdict(comparisons)

@@ -51,7 +51,7 @@ def _given(result: Plan) -> str:
 def _evidence(result: Plan) -> str:
     subject = f"{result.metric.name}, " if result.metric else ""
     text = (
-        f"{subject}with a chance of {result.target_power:.0%} (power), "
+        f"{subject}with a chance of {wording.stated(result.target_power)} (power), "
         f"by {result.test} at alpha {result.alpha:.3g}"
     )
     if result.family_size > 1:
@@ -67,7 +67,9 @@ def _at_given_size(result: Plan) -> list[str]:
     text += wording.share(result.power)
     if result.detectable_difference is not None:
         detectable = wording.size(result.detectable_difference, result.metric)
-        text += f"; it reaches {result.target_power:.0%} at a difference of {detectable}"
+        text += (
+            f"; it reaches {wording.stated(result.target_power)} at a difference of {detectable}"
+        )
     return [text + "."]
 
 

@@ -1,0 +1,85 @@
+"""Charts for the page and for papers. Only `plot` without axes involves pyplot."""
+
+import io
+import warnings
+from collections.abc import Sequence
+
+import matplotlib
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from realgain import records
+from realgain.report.charts import differences, exhibits, ranks, sizes
+from realgain.report.charts.canvas import Chart
+from realgain.report.views import leaderboard
+
+PAPER_WIDTH = 6.5
+
+# Fixed ids and no dates, so that the same result gives the same file.
+_SAVING = {"svg.hashsalt": "realgain", "pdf.fonttype": 42, "savefig.bbox": "standard"}
+_METADATA = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
+
+
+def main_charts(result: records.Record) -> list[Chart]:
+    """The answer as a picture: one for each metric."""
+    if isinstance(result, records.Audit):
+        return [sizes.findings(result)]
+    if isinstance(result, records.Plan):
+        return [sizes.ladder(result)]
+    assert isinstance(result, records.Verdicts)
+    if result.command == "rank":
+        return [ranks.intervals(board) for board in _whole_boards(result)]
+    return [differences.forest(result, metric) for metric in result.metrics]
+
+
+def further_charts(result: records.Record, shown: records.Exhibits) -> list[Chart]:
+    if not isinstance(result, records.Verdicts):
+        return []
+    if result.command == "compare":
+        return exhibits.charts(result, shown)
+    boards = _whole_boards(result)
+    diagrams = [ranks.critical_difference(board) for board in boards]
+    return [chart for chart in diagrams if chart] + [ranks.pair_matrix(board) for board in boards]
+
+
+def _whole_boards(result: records.Verdicts) -> list[leaderboard.Board]:
+    boards = leaderboard.boards(result)
+    return [board for board in boards if board.ranking.slice is None] or boards
+
+
+def plot(result: records.Record, ax: Axes | None) -> Axes:
+    chart = main_charts(result)[0]
+    if ax is None:
+        from matplotlib import pyplot
+
+        size = (PAPER_WIDTH, chart.height(PAPER_WIDTH))
+        ax = pyplot.figure(figsize=size, layout="constrained").add_subplot()
+    # The axes may be one panel of several; by default a fifth of a panel is margin.
+    chart.draw(ax, ax.bbox.width / ax.figure.dpi / 0.8)
+    return ax
+
+
+def picture(result: records.Record, format: str) -> bytes:
+    return _saved(main_charts(result), PAPER_WIDTH, format, {})
+
+
+def page_svg(chart: Chart, width: float) -> bytes:
+    # The browser sets the text, in any script, so glyphs missing from Matplotlib's font are moot.
+    with warnings.catch_warnings(), matplotlib.style.context("default"):
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
+        return _saved([chart], width, "svg", {"svg.fonttype": "none"})
+
+
+def _saved(charts: Sequence[Chart], width: float, format: str, style: dict[str, str]) -> bytes:
+    heights = [chart.height(width) for chart in charts]
+    buffer = io.BytesIO()
+    # LaTeX is off whatever the user's settings: it would run their models' names as code.
+    with matplotlib.rc_context(_SAVING | style | {"text.usetex": False}):
+        figure = Figure(figsize=(width, sum(heights)), layout="constrained")
+        panels = figure.subfigures(len(charts), squeeze=False, height_ratios=heights)
+        for chart, panel in zip(charts, panels.flat, strict=True):
+            chart.draw(panel.add_subplot(), width)
+        figure.savefig(buffer, format=format, dpi=200, metadata=_METADATA[format])
+    return buffer.getvalue()

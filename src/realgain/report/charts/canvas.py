@@ -1,0 +1,129 @@
+"""What the charts share: their record, colours, markers and the handling of users' text."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from realgain.phrases import shorten
+from realgain.records import MetricInfo
+from realgain.report.text import visible
+from realgain.report.wording import Answer
+
+INK, MUTED, RULE = "#1c2430", "#5b6675", "#dfe3e8"
+GOOD, BAD, ACCENT, BAND = "#0b6e5a", "#b3361f", "#2a5599", "#e8ebef"
+SMALL, _LINE = 8.5, 0.135  # points, and the inches that a line of that size takes
+
+# Every answer has a shape of its own, so that no chart depends on colour.
+MARKERS: dict[Answer, dict[str, Any]] = {
+    "better": {"marker": "^", "color": GOOD},
+    "worse": {"marker": "v", "color": BAD},
+    "equivalent": {"marker": "s", "color": ACCENT},
+    "cannot tell": {"marker": "o", "color": MUTED, "markerfacecolor": "white"},
+    "no verdict": {"marker": "x", "color": MUTED},
+}
+
+# Names are text, never mathematics or LaTeX.
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    height: Callable[[float], float]
+    """Inches, given the figure's width in inches."""
+    draw: Callable[[Axes, float], None]
+    """Draws on the axes, given the figure's width in inches."""
+
+
+def is_narrow(width: float) -> bool:
+    return width < 5
+
+
+def wrapped(text: str, inches: float) -> str:
+    return textwrap.fill(visible(text), max(8, int(inches * 14.5)))
+
+
+def _axis_label(label: str, width: float) -> str:
+    return wrapped(label, 0.55 * width)
+
+
+def surround(label: str, width: float) -> float:
+    """The inches of height that the legend, the ticks and the axis label take."""
+    return (1.05 if is_narrow(width) else 0.85) + _LINE * len(_axis_label(label, width).split("\n"))
+
+
+def frame(ax: Axes, width: float, label: str, *, rows: bool = True) -> None:
+    """Quiet axes with a label below. With `rows`, the vertical axis holds only names."""
+    ax.spines[["top", "right", *(["left"] if rows else [])]].set_visible(False)
+    ax.spines[["bottom", "left"]].set_color(MUTED)
+    ax.tick_params(labelsize=SMALL, color=MUTED, labelcolor=INK, left=not rows)
+    ax.xaxis.set_major_locator(MaxNLocator(4 if is_narrow(width) else 7, steps=[1, 2, 5, 10]))
+    ax.set_axisbelow(True)
+    ax.set_xlabel(_axis_label(label, width), fontsize=SMALL, color=INK, **LITERAL)
+
+
+class Rows:
+    """Names down the left side. Long ones wrap rather than lose what tells them apart."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names = names
+
+    def _labels(self, width: float) -> list[str]:
+        return [wrapped(name, 0.5 * width) for name in self.names]
+
+    def _heights(self, width: float) -> list[float]:
+        padding = 0.2 if len(self.names) <= 12 else 0.06
+        return [padding + _LINE * (label.count("\n") + 1) for label in self._labels(width)]
+
+    def height(self, width: float) -> float:
+        return sum(self._heights(width))
+
+    def place(self, ax: Axes, width: float, below: float = 0) -> list[float]:
+        """Label the axes, and return each row's position in inches from the top."""
+        positions, top = [], 0.0
+        for height in self._heights(width):
+            positions.append(top + height / 2)
+            top += height
+        ax.set_yticks(positions, self._labels(width), linespacing=1.05, **LITERAL)
+        ax.set_ylim(top + below + 0.05, -0.05)
+        return positions
+
+
+def scale(metric: MetricInfo | None) -> int:
+    return 100 if metric and metric.percent else 1
+
+
+def axis_name(metric: MetricInfo | None) -> str:
+    if metric is None:
+        return "difference"
+    return f"difference in {shorten(metric.name, 40)}{' (points)' if metric.percent else ''}"
+
+
+def legend(ax: Axes, width: float, handles: Sequence[Artist]) -> None:
+    """Above the axes, where it hides nothing."""
+    ax.legend(
+        handles=handles,
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=2 if is_narrow(width) else 4,
+        fontsize=SMALL,
+        frameon=False,
+        handlelength=1.2,
+        handletextpad=0.4,
+        columnspacing=1.2,
+        borderaxespad=0.2,
+    )
+
+
+def zero_line(ax: Axes) -> None:
+    ax.axvline(0, color=INK, linewidth=0.9, zorder=2)
+
+
+def direction(candidate: str, metric: MetricInfo) -> str:
+    return f"{'Right' if metric.higher_is_better else 'Left'} of zero, {candidate} is ahead."

@@ -1,0 +1,105 @@
+"""A closer look at the first comparison: its parts, its bootstrap and what it could detect."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from realgain import phrases
+from realgain.records import Comparison, Exhibits, MetricInfo, Resampled, Verdicts
+from realgain.report import wording
+from realgain.report.charts import canvas
+from realgain.report.charts.canvas import Chart
+
+_MOST_NAMED_PARTS = 30
+
+
+def charts(result: Verdicts, shown: Exhibits) -> list[Chart]:
+    comparison = result.comparisons[0]
+    metric = wording.metric_named(result, comparison.metric)
+    found = []
+    if shown.parts:
+        found.append(_parts(shown, comparison, metric))
+    # Where no honest p-value exists, a second opinion would stand in for the missing verdict.
+    if shown.bootstrap and comparison.verdict is not None:
+        found.append(_bootstrap(shown.bootstrap, comparison, metric, result.settings.alpha))
+    if shown.power_curve:
+        found.append(_power(shown.power_curve, metric))
+    return found
+
+
+def _parts(shown: Exhibits, comparison: Comparison, metric: MetricInfo) -> Chart:
+    parts = sorted(shown.parts, key=lambda part: part.difference, reverse=metric.higher_is_better)
+    noun, scale = shown.part_name or "part", canvas.scale(metric)
+    sized = len({part.rows for part in parts}) > 1
+    named = len(parts) <= _MOST_NAMED_PARTS
+    rows = canvas.Rows([f"{p.name} ({p.rows:,})" if sized else p.name for p in parts if named])
+    values = [part.difference * scale for part in parts]
+
+    def draw(ax: Axes, width: float) -> None:
+        canvas.frame(ax, width, canvas.axis_name(metric), rows=named)
+        if named:
+            positions = rows.place(ax, width)
+            ax.hlines(positions, 0, values, color=canvas.RULE, linewidth=2)
+            ax.plot(values, positions, "o", color=canvas.ACCENT, markersize=5)
+        else:
+            ax.hist(values, bins=25, color=canvas.ACCENT, alpha=0.7, rwidth=0.92)
+            ax.set_ylabel("how many", fontsize=canvas.SMALL)
+        canvas.zero_line(ax)
+        if comparison.difference is not None:
+            overall = comparison.difference * scale
+            line = ax.axvline(
+                overall, color=canvas.MUTED, linestyle="--", linewidth=1, label="overall"
+            )
+            canvas.legend(ax, width, [line])
+
+    caption = f"One difference per {noun}. {canvas.direction(comparison.candidate, metric)} "
+    caption += "These show the spread, and none is a verdict of its own."
+    if sized and named:
+        caption += " Brackets give the number of rows."
+    return Chart(
+        f"Difference by {noun}",
+        caption,
+        lambda width: rows.height(width) + 1.1 if named else 2.4,
+        draw,
+    )
+
+
+def _bootstrap(
+    resampled: Resampled, comparison: Comparison, metric: MetricInfo, alpha: float
+) -> Chart:
+    edges = [edge * canvas.scale(metric) for edge in resampled.edges]
+
+    def draw(ax: Axes, width: float) -> None:
+        canvas.frame(ax, width, canvas.axis_name(metric))
+        ax.stairs(resampled.counts, edges, fill=True, color=canvas.ACCENT, alpha=0.6)
+        ax.set_yticks([])
+        canvas.zero_line(ax)
+
+    return Chart(
+        "A second opinion: the paired bootstrap",
+        "The difference, worked out again on many redraws of the data. "
+        f"{canvas.direction(comparison.candidate, metric)} It wins "
+        f"{wording.share(resampled.win_share)} of the redraws (uncorrected "
+        f"{phrases.p_value(resampled.p_value, alpha)}). That share is not the chance that it is "
+        "better, and it does not replace the verdict.",
+        lambda width: 2.0,
+        draw,
+    )
+
+
+def _power(curve: list[tuple[float, float]], metric: MetricInfo) -> Chart:
+    def draw(ax: Axes, width: float) -> None:
+        canvas.frame(ax, width, f"true {canvas.axis_name(metric)}", rows=False)
+        sizes = [size * canvas.scale(metric) for size, _ in curve]
+        ax.plot(sizes, [chance for _, chance in curve], color=canvas.ACCENT, linewidth=2)
+        ax.set_ylabel("chance of detecting it", fontsize=canvas.SMALL)
+        ax.set(xlim=(0, None), ylim=(0, 1.03), yticks=[0, 0.2, 0.4, 0.6, 0.8, 1])
+        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.grid(color=canvas.RULE, linewidth=0.5)
+
+    return Chart(
+        "What a test like this one can detect",
+        "The chance that data of this size and noise reveals a true difference of each size. "
+        "Where the curve is low, a real difference usually goes unnoticed.",
+        lambda width: 2.3,
+        draw,
+    )

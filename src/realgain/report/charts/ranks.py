@@ -1,0 +1,184 @@
+"""A leaderboard's charts: rank intervals, the pair matrix and the critical-difference diagram."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from realgain.report import wording
+from realgain.report.charts import canvas
+from realgain.report.charts.canvas import Chart
+from realgain.report.views.leaderboard import Board
+
+# From dark to light, so that the matrix also reads in grey.
+_CELLS = {
+    "row is better": "#0b4f42",
+    "row is worse": "#d9825f",
+    "equivalent": "#9fbbe6",
+    "cannot tell": "#e4e7eb",
+    "no verdict": "#ffffff",
+}
+_SIGNS = dict(zip(_CELLS, "▲▼=?×", strict=True))
+_MOST_SIGNED = 16
+
+
+def _place_ticks(total: int, most: int) -> list[int]:
+    ticks = MaxNLocator(most, integer=True, steps=[1, 2, 5, 10]).tick_values(1, max(total, 2))
+    return [1, *(int(tick) for tick in ticks if 1 < tick <= total)]
+
+
+def intervals(board: Board) -> Chart:
+    rows, total = canvas.Rows([model.name for model in board.models]), len(board.models)
+    axis = f"place by {board.name}, with its rank interval"
+    styles: dict[bool, dict[str, Any]] = {
+        True: {"marker": "D", "color": canvas.GOOD, "label": "could be the best"},
+        False: {"marker": "o", "color": canvas.MUTED, "label": "beaten"},
+    }
+
+    def draw(ax: Axes, width: float) -> None:
+        canvas.frame(ax, width, axis)
+        for y, model in zip(rows.place(ax, width), board.models, strict=True):
+            style = styles[model.name in board.ranking.contenders]
+            if model.rank_low is not None and model.rank_high is not None:
+                ends = [model.rank_low, model.rank_high]
+                ax.plot(ends, [y, y], "|-", color=style["color"], linewidth=1.6, markersize=5)
+            if model.rank is not None:
+                ax.plot(
+                    [model.rank], [y], markersize=5, marker=style["marker"], color=style["color"]
+                )
+        ax.set_xticks(_place_ticks(total, 4 if canvas.is_narrow(width) else 8))
+        ax.set_xlim(1 - 0.04 * total, 1.04 * total)
+        ax.grid(color=canvas.RULE, linewidth=0.5)
+        present = {model.name in board.ranking.contenders for model in board.models}
+        keys = [
+            Line2D([], [], linestyle="", markersize=5, **styles[kind])
+            for kind in styles
+            if kind in present
+        ]
+        canvas.legend(ax, width, keys)
+
+    return Chart(
+        f"Possible places by {board.name}",
+        "The marker is the place measured here; the line spans every place that the model could "
+        "truly hold. Two models whose lines overlap may still differ from each other.",
+        lambda width: rows.height(width) + canvas.surround(axis, width),
+        draw,
+    )
+
+
+def pair_matrix(board: Board) -> Chart:
+    index = {model.name: i for i, model in enumerate(board.models)}
+    total, kinds = len(index), list(_CELLS)
+    cells = np.full((total, total), np.nan)
+    for pair in board.pairs:
+        answer: str = wording.answer(pair)
+        row, column = index[pair.candidate], index[pair.baseline]
+        if wording.differs(pair):
+            cells[row, column] = answer == "worse"
+            cells[column, row] = answer == "better"
+        else:
+            cells[row, column] = cells[column, row] = kinds.index(answer)
+
+    def draw(ax: Axes, width: float) -> None:
+        colours = ListedColormap(list(_CELLS.values()))
+        box = (0.5, total + 0.5, total + 0.5, 0.5)
+        ax.imshow(
+            cells, cmap=colours, vmin=-0.5, vmax=len(kinds) - 0.5, extent=box, interpolation="none"
+        )
+        canvas.frame(ax, width, "row of the leaderboard")
+        ax.spines[:].set_visible(False)
+        ax.tick_params(which="both", length=0)
+        ticks = range(1, total + 1) if total <= _MOST_SIGNED else _place_ticks(total, 8)
+        ax.set_xticks(ticks)
+        ax.set_yticks(ticks)
+        if total <= 50:
+            for edge in np.arange(1.5, total):
+                ax.axhline(edge, color="white", linewidth=0.8)
+                ax.axvline(edge, color="white", linewidth=0.8)
+        if total <= _MOST_SIGNED:
+            labels = [canvas.wrapped(f"{name} ({i + 1})", 0.4 * width) for name, i in index.items()]
+            if not any("\n" in label for label in labels):
+                ax.set_yticks(ticks, labels, **canvas.LITERAL)
+            for row, column in np.argwhere(~np.isnan(cells)):
+                kind = int(cells[row, column])
+                ink = canvas.INK if kind else "white"
+                sign = _SIGNS[kinds[kind]]
+                ax.text(column + 1, row + 1, sign, ha="center", va="center", size=8, color=ink)
+        keys = [
+            Patch(facecolor=colour, edgecolor=canvas.MUTED, linewidth=0.4, label=kind)
+            for number, (kind, colour) in enumerate(_CELLS.items())
+            if (cells == number).any()
+        ]
+        canvas.legend(ax, width, keys)
+
+    return Chart(
+        f"Every pair, by {board.name}",
+        "Each cell is the verdict on the row's model against the column's, in the leaderboard's "
+        "order. If A cannot be told from B, nor B from C, A may still be better than C.",
+        lambda width: min(0.8 * width, 0.36 * total + 0.3) + 0.9,
+        draw,
+    )
+
+
+def cliques(board: Board) -> list[list[str]]:
+    """The longest runs of mean ranks within the critical difference that hide no verdict."""
+    ranks, limit = board.ranking.mean_ranks or {}, board.ranking.critical_difference or 0
+    order = sorted(ranks, key=ranks.__getitem__)
+    apart = {frozenset((p.baseline, p.candidate)) for p in board.pairs if wording.differs(p)}
+    found: list[list[str]] = []
+    for start, first in enumerate(order):
+        run = [first]
+        for name in order[start + 1 :]:
+            if ranks[name] - ranks[first] >= limit or any(
+                frozenset((name, other)) in apart for other in run
+            ):
+                break
+            run.append(name)
+        if len(run) > 1 and not (found and run[-1] in found[-1]):
+            found.append(run)
+    return found
+
+
+def critical_difference(board: Board) -> Chart | None:
+    ranks, limit = board.ranking.mean_ranks, board.ranking.critical_difference
+    if not ranks or limit is None:
+        return None
+    order = sorted(ranks, key=ranks.__getitem__)
+    rows, bars, step = canvas.Rows(order), cliques(board), 0.13
+    below = step * (len(bars) + 1) + 0.25
+
+    def draw(ax: Axes, width: float) -> None:
+        canvas.frame(ax, width, "mean rank across data sets (1 is best)")
+        top, positions = rows.height(width), rows.place(ax, width, below)
+        for y, name in zip(positions, order, strict=True):
+            ax.plot(
+                [ranks[name]] * 2,
+                [y, top + step * len(bars)],
+                ":",
+                color=canvas.MUTED,
+                linewidth=0.7,
+            )
+            ax.plot([ranks[name]], [y], "o", color=canvas.INK, markersize=5)
+        for line, bar in enumerate(bars, 1):
+            ends = [ranks[bar[0]], ranks[bar[-1]]]
+            ax.plot(ends, [top + step * line] * 2, color=canvas.ACCENT, linewidth=3.5)
+        (ruler,) = ax.plot(
+            [1, 1 + limit], [top + below - 0.08] * 2, "|-", color=canvas.INK, linewidth=1
+        )
+        ruler.set_label(f"critical difference, {limit:.2f}")
+        ax.set_xlim(0.9, max(len(order), 1 + limit) + 0.1)
+        ax.grid(axis="y", color=canvas.RULE, linewidth=0.5)
+        canvas.legend(ax, width, [ruler])
+
+    return Chart(
+        f"Mean ranks by {board.name}",
+        "A thick bar joins models whose mean ranks are closer than the Nemenyi critical "
+        "difference, unless the pairwise tests tell two of them apart. Joined does not mean "
+        "equally good. This is a second opinion: the places above come from pairwise tests.",
+        lambda width: rows.height(width) + below + 1.0,
+        draw,
+    )

@@ -1,0 +1,99 @@
+"""The self-contained HTML page, and the fragment that notebooks show."""
+
+import base64
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cache
+
+import jinja2
+from markupsafe import Markup
+
+from realgain import records
+from realgain.report import charts, methods
+from realgain.report.charts.canvas import Chart
+from realgain.report.text import excerpt, visible
+from realgain.report.view import SYMBOLS
+from realgain.report.views import audit, closer, guide, view_of
+
+_MOST_EXAMPLES, _MOST_COPIES, _LONGEST_TEXT = 200, 20, 600
+# Each chart is drawn twice: shrunk to a phone's width, the wide one's text would be unreadable.
+_WIDE, _NARROW = 7.4, 3.5
+
+
+@dataclass(frozen=True)
+class _Picture:
+    title: str
+    caption: str
+    wide: str
+    narrow: str | None
+
+
+def as_page(result: records.Record, *, examples: bool) -> str:
+    shown = result._exhibits() if examples else _without_examples(result)
+    script = _template_source("search.js")
+    changed = [("fixed", example) for example in shown.fixed[:_MOST_EXAMPLES]]
+    changed += [("broke", example) for example in shown.broke[:_MOST_EXAMPLES]]
+    main = charts.main_charts(result)
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            command=result.command,
+            view=view_of(result),
+            pictures=[_picture(chart) for chart in main],
+            closer=closer.look(result, shown),
+            further=[_picture(chart) for chart in charts.further_charts(result, shown)],
+            guide=guide.entries(result),
+            methods=methods.paragraph(result).split("\n"),
+            examples=examples,
+            changed=changed,
+            copies=[(audit.describe(p), p.inputs) for p in shown.copies[:_MOST_COPIES]],
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+def as_fragment(result: records.Record) -> str:
+    """Without exhibits: a notebook shows it unasked, and saves it in a file that gets shared."""
+    pictures = [_picture(chart, narrow=False) for chart in charts.main_charts(result)]
+    template = _environment().get_template("fragment.html")
+    return template.render(view=view_of(result), pictures=pictures)
+
+
+def _without_examples(result: records.Record) -> records.Exhibits:
+    shown = replace(result._exhibits(), fixed=[], broke=[], copies=[])
+    if isinstance(result, records.Verdicts) and result.design.kind == "groups":
+        # A group's name can be a patient's, or the duplicated text itself.
+        parts = [replace(part, name=f"group {n}") for n, part in enumerate(shown.parts, 1)]
+        return replace(shown, parts=parts)
+    return shown
+
+
+def _picture(chart: Chart, *, narrow: bool = True) -> _Picture:
+    def address(width: float) -> str:
+        svg = base64.b64encode(charts.page_svg(chart, width)).decode()
+        return f"data:image/svg+xml;base64,{svg}"
+
+    return _Picture(
+        chart.title, chart.caption, address(_WIDE), address(_NARROW) if narrow else None
+    )
+
+
+def _template_source(name: str) -> str:
+    return _environment().get_template(name).render()
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("realgain.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(symbols=SYMBOLS)
+    environment.filters["excerpt"] = lambda text: excerpt(text or "", _LONGEST_TEXT)
+    return environment

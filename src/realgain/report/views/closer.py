@@ -1,0 +1,87 @@
+"""What only the page has room for: the first comparison in detail."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from realgain import phrases
+from realgain.records import Comparison, Exhibits, Record, Verdicts
+from realgain.report import wording
+from realgain.report.view import Column, Table
+
+
+@dataclass(frozen=True)
+class CloserLook:
+    subject: str
+    baseline: str
+    candidate: str
+    tables: list[Table]
+    changes: str | None
+    """How many examples the candidate fixed and broke."""
+    changed_count: int
+
+
+def look(result: Record, shown: Exhibits) -> CloserLook | None:
+    if not isinstance(result, Verdicts) or result.command != "compare":
+        return None
+    first = result.comparisons[0]
+    subject = f"{first.candidate} against {first.baseline}, on {first.metric}"
+    if first.slice is not None:
+        subject += f", {first.slice}"
+    if len(result.comparisons) > 1:
+        subject = f"The first comparison only: {subject}"
+    changes = None
+    if shown.fixed_count or shown.broke_count:
+        changes = (
+            f"{first.candidate} does better than {first.baseline} on "
+            f"{phrases.count(shown.fixed_count, 'example')} (fixed) and worse on "
+            f"{shown.broke_count:,} (broke)."
+        )
+    tables = [*_disagreements(first), _statistics(result, first)]
+    count = shown.fixed_count + shown.broke_count
+    return CloserLook(subject, first.baseline, first.candidate, tables, changes, count)
+
+
+def _disagreements(comparison: Comparison) -> list[Table]:
+    keys = ("both_right", "only_baseline", "only_candidate", "both_wrong")
+    if any(comparison.details.get(key) is None for key in keys):
+        return []
+    both, only_baseline, only_candidate, neither = (f"{comparison.details[k]:,.0f}" for k in keys)
+    baseline, candidate = comparison.baseline, comparison.candidate
+    return [
+        Table(
+            [Column("", "name"), Column(f"{candidate} right"), Column(f"{candidate} wrong")],
+            [
+                [f"{baseline} right", both, only_baseline],
+                [f"{baseline} wrong", only_candidate, neither],
+            ],
+            "Where they disagree",
+            ["Only the examples that one gets right and the other wrong tell the two apart."],
+        )
+    ]
+
+
+def _statistics(result: Verdicts, comparison: Comparison) -> Table:
+    details, metric = comparison.details, wording.metric_named(result, comparison.metric)
+    rows = [["Test", comparison.test]]
+    if comparison.p_value is not None:
+        name = "p-value before correction" if wording.is_corrected(result.settings) else "p-value"
+        rows.append([name, wording.p_cell(comparison.p_value, result.settings.alpha)])
+    effect = details.get("effect_size_name")
+    readings: list[tuple[str, str, Callable[[float], str]]] = [
+        ("statistic", "Test statistic", phrases.number),
+        ("df", "Degrees of freedom", lambda df: f"{df:,.1f}".removesuffix(".0")),
+        ("standard_error", "Standard error", lambda value: wording.size(value, metric)),
+        ("effect_size", f"Effect size ({effect or 'standardised'})", phrases.number),
+        (
+            "detectable_difference",
+            "Difference it can detect",
+            lambda value: wording.size(value, metric),
+        ),
+        ("effective_rows", "Worth in independent rows", lambda rows: f"{rows:,.0f}"),
+        ("seed_share", "Share of the variance from retraining", wording.share),
+        ("undefined_share", "Resamples with an undefined metric", wording.share),
+    ]
+    rows += [
+        [name, read(details[key])] for key, name, read in readings if details.get(key) is not None
+    ]
+    return Table([Column("Quantity", "name"), Column("Value")], rows, "For statisticians")

@@ -1,0 +1,108 @@
+"""How to read a page, for someone who knows no statistics."""
+
+from realgain.records import Audit, Record, Verdicts
+from realgain.report import wording
+
+_CHECKS = (
+    "The checks",
+    "A verdict is only as good as the data behind it. A warning says what could make it wrong. "
+    '"Unchecked" means that there was nothing to go on, not that all is well.',
+)
+_AUDIT = [
+    (
+        "Duplicates",
+        "A copy adds no new evidence. Counted as if it did, it makes every comparison on this test "
+        "set look more certain than it is.",
+    ),
+    (
+        "Near-duplicates",
+        "Inputs that are very similar. Whether they are really one example is for you to judge.",
+    ),
+    (
+        "Leakage",
+        "A test example that is also in the training data rewards memory, so a score on it says "
+        "little about new data.",
+    ),
+    ("Unchecked", "There was nothing to go on. It does not mean that all is well."),
+]
+_PLAN = [
+    (
+        "Power",
+        "The chance that a comparison ends in a clear verdict when the models truly differ by the "
+        "stated amount. The rest of the time the difference is real and goes unnoticed.",
+    ),
+    (
+        "Can detect",
+        "The smallest true difference that is found with that chance. Smaller ones are sometimes "
+        "found too, but not reliably.",
+    ),
+    (
+        "An estimate",
+        "The plan assumes that new data is as noisy as the pilot, or as stated. Leave a margin, "
+        "and fix the size before you look at the results.",
+    ),
+]
+
+
+def entries(result: Record) -> list[tuple[str, str]]:
+    if not isinstance(result, Verdicts):
+        return _AUDIT if isinstance(result, Audit) else _PLAN
+    level = wording.level(result.settings.alpha)
+    found = [
+        (
+            "Why scores are not enough",
+            "A score depends on which data it happened to be measured on. Measure again and it "
+            "moves, so a small lead can be luck.",
+        ),
+        *(_leaderboard() if result.command == "rank" else _comparison(result, level)),
+        (
+            "Each model's own interval",
+            "These can overlap even when one model is clearly better, because both meet the same "
+            "easy and hard cases. The verdict comes from comparing them directly.",
+        ),
+        (
+            '"Cannot tell" is not "equal"',
+            "It means that this data does not settle which is better. Models are called equivalent "
+            "only when every plausible difference is smaller than a minimum effect that you set.",
+        ),
+    ]
+    if result.settings.family_size > 1:
+        corrected = wording.is_corrected(result.settings)
+        found.append(
+            (
+                "Many comparisons",
+                "The more comparisons, the likelier that one looks real by luck. "
+                + (
+                    "Each is held to a stricter bar here."
+                    if corrected
+                    else "Nothing here allows for that."
+                ),
+            )
+        )
+    return [*found, _CHECKS]
+
+
+def _comparison(result: Verdicts, level: str) -> list[tuple[str, str]]:
+    return [
+        (
+            "The interval (CI)",
+            f"The true differences that fit the data. Intervals made this way are built to hold "
+            f"the truth {level} of the time. If it includes zero, there may be no difference at all.",
+        ),
+        (
+            "The p-value",
+            "How often equally good models would show a gap at least this large. Below "
+            f"{result.settings.alpha:g}, the gap is called real. It is not the chance that the "
+            "verdict is wrong, and says nothing about whether the gap matters.",
+        ),
+    ]
+
+
+def _leaderboard() -> list[tuple[str, str]]:
+    return [
+        (
+            "Places",
+            "Every pair of models is tested. A model with places 2-7 is shown to be worse than one "
+            "other, and better than all but six; between those, this data does not settle it.",
+        )
+    ]

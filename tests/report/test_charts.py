@@ -1,0 +1,80 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from matplotlib.figure import Figure
+from report.samples import EVERY_KIND, across_datasets, compared, family, ranked, unclear
+
+from realgain.report.charts.ranks import cliques, pair_matrix
+from realgain.report.views.leaderboard import boards
+
+
+def drawn(result):
+    ax = Figure().add_subplot()
+    assert result.plot(ax) is ax
+    return ax
+
+
+def spans(ax):
+    return [list(line.get_xdata()) for line in ax.lines if line.get_marker() == "|"]
+
+
+def test_the_interval_and_band_are_where_the_numbers_say():
+    ax = drawn(compared(min_effect=0.005))
+    assert spans(ax) == [pytest.approx([0.945, 5.078])]
+    (band,) = ax.patches
+    assert (band.get_x(), band.get_width()) == pytest.approx((-0.5, 1))
+    assert ax.get_xlim()[0] < 0
+
+
+def test_answers_differ_in_shape():
+    keys = drawn(family()).get_legend()
+    assert [text.get_text() for text in keys.get_texts()] == ["better", "cannot tell", "no verdict"]
+    assert len({line.get_marker() for line in keys.get_lines()}) == 3
+
+
+def test_rank_intervals():
+    assert spans(drawn(ranked())) == [[1, 2], [1, 3], [2, 4], [3, 4]]
+
+
+def test_pair_matrix_mirrors_each_verdict():
+    ax = Figure().add_subplot()
+    pair_matrix(boards(ranked())[0]).draw(ax, 7)
+    signs = {text.get_position(): text.get_text() for text in ax.texts}
+    assert (signs[3, 1], signs[1, 3], signs[2, 1], signs[1, 2]) == ("▲", "▼", "?", "?")
+
+
+def test_critical_difference_bars_hide_no_verdict():
+    result = across_datasets()
+    assert cliques(boards(result)[0]) == [["a", "b"], ["b", "c"], ["c", "d"]]
+    pairs = [unclear(candidate=c.candidate, baseline=c.baseline) for c in result.comparisons]
+    board = boards(replace(result, comparisons=pairs))[0]
+    assert cliques(board) == [["a", "b", "c"], ["b", "c", "d"]]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("PDF", b"%PDF")]
+)
+def test_the_same_result_gives_the_same_picture(suffix, start, tmp_path):
+    first, second = tmp_path / f"first.{suffix}", tmp_path / f"second.{suffix}"
+    for path in (first, second):
+        EVERY_KIND["pair"].save(path)
+    assert first.read_bytes().startswith(start)
+    assert first.read_bytes() == second.read_bytes()
+
+
+def test_libraries_load_only_when_used(tmp_path):
+    compared().save(tmp_path / "result.json")
+    script = """
+import sys
+from realgain.results import load
+result = load("result.json")
+str(result)
+assert not {"matplotlib", "jinja2"} & set(sys.modules)
+result.save("plot.svg")
+assert "matplotlib.pyplot" not in sys.modules
+sys.modules["matplotlib"].use("agg")
+assert result.plot().figure.number == 1
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)

@@ -1,0 +1,139 @@
+import base64
+import re
+import shutil
+from dataclasses import replace
+
+import pytest
+from report.samples import (
+    AWKWARD_NAMES,
+    EVERY_KIND,
+    audited,
+    compared,
+    comparison,
+    exhibits,
+    ranked,
+    unclear,
+    with_name_everywhere,
+)
+
+from realgain import records
+from realgain.results import load
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+LONG = "x" * 60
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium")
+    if not chromium:
+        pytest.skip("chromium is not installed")
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a result's page on a phone. It must fit, load nothing else and log no error."""
+    page = browser.new_page(viewport={"width": 375, "height": 700})
+    path, requests, errors = tmp_path / "report.html", [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: errors.append(message.text))
+    page.on("pageerror", errors.append)
+
+    def visit(result):
+        result.save(path)
+        page.goto(path.as_uri())
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
+        assert errors == []
+        return page
+
+    yield visit
+    page.close()
+
+
+def test_search_filters_the_examples(visit):
+    page = visit(EVERY_KIND["pair"])
+    assert "the other 96 are not on this page" in page.inner_text(".rg-search")
+    for query, found in [("HERON", 2), ("heron broke", 1), ("zebra", 0), ("", 4)]:
+        page.fill("#search", query)
+        assert page.locator("#examples li:visible").count() == found
+        assert page.inner_text("#matches") == str(found)
+
+
+def test_markup_in_names_and_examples_stays_text(visit):
+    name = " ".join(AWKWARD_NAMES)
+    page = visit(with_name_everywhere(name))
+    assert page.title().startswith(AWKWARD_NAMES[0])
+    assert page.locator("script").count() == 1
+    assert page.locator("img:not([src^='data:'])").count() == 0
+    assert AWKWARD_NAMES[0] in page.inner_text("#examples")
+    assert not re.search("[\x1b\u202e]", page.content())
+
+
+@pytest.mark.parametrize("kind", [kind for kind in EVERY_KIND if kind != "pair"])
+def test_every_kind_of_page_opens(kind, visit):
+    assert visit(EVERY_KIND[kind]).inner_text("h1") in repr(EVERY_KIND[kind])
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        ranked([f"{LONG}{i}" for i in range(5)]),
+        compared(comparison(candidate=LONG), unclear(candidate=LONG, slice=LONG)),
+    ],
+    ids=["rank", "family"],
+)
+def test_long_names_push_no_verdict_off_a_phone(result, visit):
+    widths = visit(result).evaluate(
+        "[...document.querySelectorAll('.rg-scroll')].map(e => e.scrollWidth - e.clientWidth)"
+    )
+    assert set(widths) == {0}
+
+
+def test_example_text_is_announced_or_left_out():
+    result = compared(
+        _exhibits=lambda: replace(exhibits(), bootstrap=None, parts=[], power_curve=[])
+    )
+    for shown in (result, audited()):
+        quoting, private = shown.render("html"), shown.render("html", examples=False)
+        assert "secret" in quoting
+        assert "contains text from your examples" in quoting
+        assert "secret" not in private
+        assert "contains text from your examples" not in private
+
+
+def test_a_loaded_result_has_a_page(tmp_path):
+    EVERY_KIND["pair"].save(tmp_path / "result.json")
+    page = load(tmp_path / "result.json").render("html")
+    assert "Where they disagree" in page
+    assert "fixed and broke" not in page
+
+
+def test_notebook_styles_stay_inside_the_fragment():
+    fragment = EVERY_KIND["pair"]._repr_html_()
+    assert not re.search("<(html|body|script)|secret", fragment)
+    style = re.sub(r"/\*.*?\*/", "", re.search("<style>(.*)</style>", fragment, re.S)[1])
+    rules = [rule for rule in re.findall(r"([^{}]+)\{", style) if "@media" not in rule]
+    selectors = [selector.strip() for rule in rules for selector in rule.split(",")]
+    assert selectors
+    assert all(selector.startswith(".realgain") for selector in selectors)
+
+
+def test_without_examples_the_groups_lose_their_names():
+    def chart_text(page):
+        return b"".join(map(base64.b64decode, re.findall('base64,([^"]+)', page))).decode()
+
+    parts = [records.Part(name="Ada Lovelace", difference=0.1, rows=3)]
+    result = compared(units="12 groups", _exhibits=lambda: records.Exhibits(parts=parts))
+    assert "Ada Lovelace" in chart_text(result.render("html"))
+    assert "Ada Lovelace" not in chart_text(result.render("html", examples=False))

@@ -1,0 +1,100 @@
+import io
+import sys
+
+import pytest
+from report.samples import (
+    AWKWARD_NAMES,
+    COPIES,
+    EVERY_KIND,
+    audited,
+    compared,
+    comparison,
+    exhibits,
+    ranked,
+    unclear,
+    with_name_everywhere,
+)
+from rich.cells import cell_len
+
+from realgain.report.terminal import show
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+def shown_on(stream, result, monkeypatch, **environment):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    for name, value in ({"TERM": "xterm"} | environment).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sys, "stdout", stream)
+    show(result, examples=True)
+    return stream
+
+
+def test_piped_output_is_the_plain_report(monkeypatch):
+    piped = shown_on(io.StringIO(), compared(), monkeypatch, COLUMNS="200", FORCE_COLOR="1")
+    assert piped.getvalue() == f"{compared()}\n"
+
+
+def test_colour_needs_a_terminal_and_no_objection(monkeypatch):
+    assert "\x1b[" in shown_on(Terminal(), compared(), monkeypatch).getvalue()
+    assert "\x1b" not in shown_on(Terminal(), compared(), monkeypatch, NO_COLOR="1").getvalue()
+
+
+@pytest.mark.parametrize("width", [40, 80, 132])
+def test_every_report_fits_the_terminal(width, monkeypatch):
+    for result in [*EVERY_KIND.values(), with_name_everywhere("模型" * 50)]:
+        text = shown_on(Terminal(), result, monkeypatch, NO_COLOR="1", COLUMNS=str(width))
+        assert max(map(cell_len, text.getvalue().splitlines())) <= width
+
+
+def test_an_ascii_stream_does_not_turn_a_pass_into_unchecked(monkeypatch):
+    stream = shown_on(io.TextIOWrapper(io.BytesIO(), "ascii"), compared(), monkeypatch)
+    stream.seek(0)
+    text = stream.read()
+    assert "Same examples" in text
+    assert "? Same examples" not in text
+
+
+def test_a_hundred_long_names_take_one_line_each():
+    names = [f"{'a' * 28}{i:03}{'z' * 29}" for i in range(100)]
+    lines = str(ranked(names, apart=7)).splitlines()
+    assert max(map(len, lines)) <= 80
+    rows = [line.split() for line in lines if "aaa" in line]
+    assert [row[1] for row in rows] == names
+    assert rows[0] == ["1", names[0], "90.00%", "1-7*"]
+    assert rows[99] == ["100", names[99], "40.50%", "94-100"]
+
+
+def test_the_drawn_interval_is_on_the_true_side_of_zero():
+    def drawn(outcome):
+        return next(line for line in str(compared(outcome)).splitlines() if "worse ." in line)
+
+    assert ".0[-" in drawn(comparison(ci_low=1e-9))
+    assert ".[0-" in drawn(unclear(ci_low=-1e-9))
+    lower = compared(comparison(metric="loss", higher_is_better=False, verdict="worse"))
+    assert "o--------] worse" in str(lower)
+
+
+@pytest.mark.parametrize("name", AWKWARD_NAMES)
+def test_names_are_shown_and_not_obeyed(name):
+    text = str(with_name_everywhere(name))
+    assert all(line.isprintable() for line in text.split("\n"))
+    if name.isprintable():
+        assert name.replace(" ", "") in "".join(text.split())
+
+
+def test_exhibits_are_computed_only_to_show_copies():
+    def forbidden():
+        raise AssertionError("exhibits take time")
+
+    str(compared(_exhibits=forbidden))
+    alarmed = compared(checks=[COPIES], _exhibits=forbidden)
+    for format in ("json", "markdown", "latex"):
+        alarmed.render(format)
+    alarmed.render(examples=False)
+    assert "secret" in str(compared(checks=[COPIES], _exhibits=exhibits))
+    assert "secret" in str(audited())
+    assert "secret" not in audited().render(examples=False)
