@@ -2,38 +2,31 @@
 
 import gzip
 import io
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 from realgain.errors import InputError
 from realgain.readers import limits
 
-STDIN = Path("-")
 _GZIP_MAGIC = b"\x1f\x8b"
 _CHUNK_BYTES = 1 << 20
 
 
 def origin_of(path: Path) -> str:
-    return "standard input" if path == STDIN else str(path)
+    """What to call the file in a message."""
+    return str(path)
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """The file's content as a stream, unpacked if it is gzip."""
-    origin = origin_of(path)
+    origin = str(path)
     try:
         with ExitStack() as stack:
-            stream: Any = (
-                io.BufferedReader(cast(Any, sys.stdin.buffer))
-                if path == STDIN
-                else stack.enter_context(path.open("rb"))
-            )
-            if path == STDIN:
-                stack.callback(stream.detach)
+            stream: Any = stack.enter_context(path.open("rb"))
             if stream.peek(2)[:2] == _GZIP_MAGIC:
                 unpacked = stack.enter_context(gzip.GzipFile(fileobj=stream))
                 stream = io.BufferedReader(_Limited(unpacked, origin), _CHUNK_BYTES)
@@ -53,13 +46,13 @@ def read_bytes(path: Path) -> bytes:
         while chunk := stream.read(64 * _CHUNK_BYTES):
             size += len(chunk)
             if size > limits.MAX_TABLE_BYTES:
-                raise too_large(origin_of(path), limits.MAX_TABLE_BYTES)
+                raise too_large(str(path), limits.MAX_TABLE_BYTES)
             chunks.append(chunk)
     return b"".join(chunks)
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), origin_of(path))
+    return decode(read_bytes(path), str(path))
 
 
 def decode(content: bytes, origin: str) -> str:
@@ -74,7 +67,9 @@ def decode(content: bytes, origin: str) -> str:
         preemptive_behaviour=False,
     ).best()
     if match is None:
-        raise InputError(f"{origin} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        raise InputError(
+            f"{origin} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+        )
     return str(match)
 
 

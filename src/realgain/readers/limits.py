@@ -13,3 +13,6 @@ MAX_NESTING = 200
 """Levels of lists and objects in JSON."""
 
 MAX_MODELS = 1_000
+
+MAX_COLUMNS = 5_000
+"""Distinct fields among the records of a JSON table."""

@@ -1,0 +1,52 @@
+"""What all the sources together know about the evaluation."""
+
+from dataclasses import replace
+
+from realgain.errors import InputError
+from realgain.phrases import quoted
+from realgain.readers import Source
+from realgain.readers.table import Facts, ScoreKind, Table
+from realgain.records import Check
+
+
+def merged_facts(
+    sources: list[Source], tables: list[Table], scores: tuple[str, ...], notes: list[Check]
+) -> Facts:
+    """The facts of the tables in use. Every source's candidates count as tried."""
+    every = [table.facts for table in tables]
+    fractions = {facts.test_fraction for facts in every} - {None}
+    if len({round(fraction or 0, 9) for fraction in fractions}) > 1:
+        raise InputError(
+            "The sources used test folds of different sizes, so their folds are not the same. "
+            "Score all the models on the same splits."
+        )
+    tried = [max(table.facts.tried or 0 for table in source.tables) for source in sources]
+    all_notes = [note for facts in every for note in facts.notes] + notes
+    return Facts(
+        scores={name: kind for name in scores if (kind := _kind(name, tables))},
+        metrics=next((facts.metrics for facts in every if facts.metrics), ()),
+        tried=sum(tried) or None,
+        test_fraction=next(iter(fractions), None),
+        flattened_folds=any(facts.flattened_folds for facts in every),
+        notes=tuple({(note.code, note.message): note for note in all_notes}.values()),
+    )
+
+
+def _kind(name: str, tables: list[Table]) -> ScoreKind | None:
+    kinds = {t.origin: t.facts.scores[name] for t in tables if name in t.facts.scores}
+    if not kinds:
+        return None
+    directions = {kind.higher_is_better: origin for origin, kind in kinds.items()}
+    if True in directions and False in directions:
+        raise InputError(
+            f"{directions[True]} says that a higher {quoted([name])} is better, and "
+            f"{directions[False]} that a lower one is. Check that they measure the same thing."
+        )
+    poolings = {table.facts.scores.get(name, ScoreKind()).pooling for table in tables}
+    if len(poolings) > 1:
+        raise InputError(
+            f"{quoted([name])} does not add up in the same way in {quoted(t.origin for t in tables)}"
+            ". Check that they measure the same thing."
+        )
+    direction = next((known for known in directions if known is not None), None)
+    return replace(next(iter(kinds.values())), higher_is_better=direction)

@@ -1,0 +1,163 @@
+"""A column of cells, read as whatever the metric needs."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from realgain.arrays import Bools, Floats, Ints
+from realgain.errors import InputError
+from realgain.phrases import quoted
+from realgain.readers import numerals
+from realgain.readers.cells import as_text, gather, trim
+
+_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
+_DIGITS = re.compile(r"([0-9]{1,100})")
+
+
+@dataclass(frozen=True)
+class Classes:
+    codes: Ints
+    """An index into `names` for each cell; −1 for a missing one."""
+    names: list[str]
+    """The classes present, sorted, in one spelling: 1, 1.0, "1" and True are all "1"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Cells that remember where they came from, so that an error can name the place."""
+
+    values: pl.Series
+    origin: str = "the data"
+    rows: Ints | None = None
+    """Each cell's row in its source, 0 if it has none. None if the cells are rows 1, 2, 3..."""
+    decimal: str | None = None
+    """The source's decimal mark, if known."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def name(self) -> str:
+        return self.values.name
+
+    def place(self, index: int | None = None) -> str:
+        """`preds.csv, column "score"`, and with an index `…, row 7`."""
+        place = f"{self.origin}, column {quoted([self.name])}"
+        row = 0 if index is None else self.row(index)
+        return f"{place}, row {row}" if row else place
+
+    def row(self, index: int) -> int:
+        return int(index + 1 if self.rows is None else self.rows[index])
+
+    def take(self, index: Ints | Bools) -> "Column":
+        """The cells at these places, or where true. Place −1 gives a missing cell."""
+        places = (
+            np.flatnonzero(index) if index.dtype == bool else index.astype(np.int64, copy=False)
+        )
+        rows = places + 1 if self.rows is None else np.where(places < 0, 0, self.rows[places])
+        return Column(gather(self.values, places), self.origin, rows, self.decimal)
+
+    def missing(self) -> Bools:
+        if not self.values.null_count():
+            return np.zeros(len(self), dtype=bool)
+        return self.values.is_null().to_numpy()
+
+    def blanking(self, spellings: list[str]) -> "Column":
+        """With the cells that are spelled so made missing."""
+        if self.values.dtype != pl.String or not (found := self.values.is_in(spellings)).any():
+            return self
+        return replace(self, values=self.values.set(found.fill_null(False), None))
+
+    def is_numeric(self) -> bool:
+        """Whether `numbers` would succeed."""
+        return not self._parsed[1].any()
+
+    def unreadable(self) -> Bools:
+        """The cells that are neither missing nor finite numbers."""
+        return self._parsed[1]
+
+    def numbers(self) -> Floats:
+        """Finite numbers, and NaN for a missing cell. Anything else is an InputError."""
+        numbers, unreadable = self._parsed
+        if unreadable.any():
+            index = int(unreadable.argmax())
+            cell = str(self.values[index])
+            raise InputError(
+                f"{self.place(index)}: {quoted([cell])} {numerals.why_unreadable(cell)}"
+            )
+        return numbers
+
+    @cached_property
+    def _parsed(self) -> tuple[Floats, Bools]:
+        if self.values.dtype != pl.String:
+            numbers = self.values.cast(pl.Float64).to_numpy()
+            return numbers, np.isinf(numbers)
+        parsed = numerals.parse(self.values, self.decimal)
+        numbers = parsed.to_numpy()
+        return numbers, np.isinf(numbers) | (parsed.is_null().to_numpy() & ~self.missing())
+
+    def classes(self) -> Classes:
+        return self._classes
+
+    @cached_property
+    def _classes(self) -> Classes:
+        def spell(cell: str) -> str:
+            with_comma = self.decimal == "," and _DECIMAL_COMMA.fullmatch(cell)
+            return class_name(cell.replace(",", ".") if with_comma else cell)
+
+        is_boolean = self.values.dtype == pl.Boolean
+        return _coded(self.values.cast(pl.Int8) if is_boolean else self.values, spell)
+
+    def levels(self) -> Classes:
+        """Like `classes`, for names: 007 and 7 differ, and fold 2 sorts before fold 10."""
+        return _coded(self.values, trim)
+
+    def texts(self) -> list[str | None]:
+        is_text = self.values.dtype == pl.String
+        return (self.values if is_text else as_text(self.values)).to_list()
+
+
+def class_name(value: object) -> str:
+    """The one spelling of a class, as in `Classes.names`."""
+    text = trim(str(value))
+    if (word := text.lower()) in numerals.WORDS and len(word) > 1:
+        return numerals.TRUTH_VALUES.get(word, word)
+    if _INTEGER.fullmatch(text):
+        return str(int(text))
+    if _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
+        return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+    return text
+
+
+def _coded(values: pl.Series, spell: Callable[[str], str]) -> Classes:
+    """Spell and sort only the distinct cells, which are usually few."""
+    if values.dtype.is_integer() and not values.null_count() and len(values):
+        low, high = int(values.min()), int(values.max())  # type: ignore[arg-type]
+        if high - low <= 4 * len(values) + 1024 and max(-low, high) < 2**62:
+            offsets = values.cast(pl.Int64).to_numpy() - low
+            present = np.bincount(offsets) > 0
+            names = [str(low + offset) for offset in np.flatnonzero(present).tolist()]
+            return Classes((np.cumsum(present) - 1)[offsets], names)
+    distinct = values.drop_nulls().unique()
+    if distinct.is_empty():
+        return Classes(np.full(len(values), -1), [])
+    spellings = [spell(cell) for cell in as_text(distinct).to_list()]
+    names = sorted(set(spellings), key=natural_order)
+    code_of = {name: code for code, name in enumerate(names)}
+    new = pl.Series([code_of[name] for name in spellings])
+    return Classes(values.replace_strict(distinct, new, default=-1).to_numpy(), names)
+
+
+def natural_order(name: str) -> tuple[int, float, list[str | int], str]:
+    """A sort key: numbers by value, then words, with the digits within them by value."""
+    if _NUMBER.fullmatch(name):
+        return 0, float(name), [], name
+    pieces = _DIGITS.split(name)
+    return 1, 0, [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)], name

@@ -1,0 +1,85 @@
+"""Users' data frames: Polars, pandas, Arrow, and whatever else Narwhals knows."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.phrases import quoted
+from realgain.readers.cells import from_objects
+
+
+def is_pandas(value: object) -> bool:
+    return hasattr(value, "iloc") and hasattr(value, "index")
+
+
+def is_frame(value: object) -> bool:
+    # Asked of the type, since a lazy frame would do work to answer.
+    return hasattr(type(value), "columns")
+
+
+def read_frame(source: Any, origin: str, *, keep_index: bool = True) -> pl.DataFrame:
+    """The frame in Polars. A lazy one is collected."""
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return flattened(source if isinstance(source, pl.DataFrame) else source.collect())
+    if is_pandas(source):
+        return _from_pandas(source, origin, keep_index)
+    import narwhals
+
+    try:
+        frame = narwhals.from_native(source)
+    except TypeError:
+        raise InputError(
+            f"{origin} is a {type(source).__name__}, which cannot be read. Convert it to a pandas "
+            "or Polars frame."
+        ) from None
+    eager = frame.collect() if isinstance(frame, narwhals.LazyFrame) else frame
+    return flattened(eager.to_polars())
+
+
+def _from_pandas(source: Any, origin: str, keep_index: bool) -> pl.DataFrame:
+    """Column by column, which needs no Arrow and takes columns of mixed objects."""
+    columns = [series_of(str(name), cells) for name, cells in source.items()]
+    if keep_index:
+        levels = [name for name in source.index.names if name is not None and name not in source]
+        columns += [series_of(str(name), source.index.get_level_values(name)) for name in levels]
+    repeated = [name for name, n in Counter(cells.name for cells in columns).items() if n > 1]
+    if repeated:
+        raise InputError(
+            f"{origin} has more than one column named {quoted(repeated)}. Give each its own name."
+        )
+    return pl.DataFrame(columns)
+
+
+def series_of(name: str, cells: Any) -> pl.Series:
+    """A one-dimensional array of any kind as a column."""
+    if isinstance(cells, pl.Series):
+        return cells.alias(name)
+    if isinstance(cells, list | tuple):
+        if cells and len(set(map(type, cells))) == 1 and isinstance(cells[0], np.number | np.bool_):
+            return series_of(name, np.array(cells))
+        return from_objects(name, cells)
+    if isinstance(cells, np.ma.MaskedArray) or (is_pandas(cells) and _is_nullable(cells)):
+        return from_objects(name, cells.tolist())
+    if hasattr(cells, "to_pylist"):
+        return from_objects(name, cells.to_pylist())
+    array = np.asarray(cells)
+    if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
+        array = array.astype(np.float64)
+    if array.dtype.kind in "biuf":
+        return pl.Series(name, array.astype(array.dtype.newbyteorder("="), copy=False))
+    return from_objects(name, (array.astype(str) if array.dtype.kind in "mM" else array).tolist())
+
+
+def _is_nullable(cells: Any) -> bool:
+    """NumPy would turn such integers into floats, and round the long ones."""
+    return not isinstance(cells.dtype, np.dtype) and cells.hasnans
+
+
+def flattened(frame: pl.DataFrame) -> pl.DataFrame:
+    """With a column such as `metadata.repo` for each field of a struct."""
+    while structs := [name for name, dtype in frame.schema.items() if dtype == pl.Struct]:
+        frame = frame.unnest(structs, separator=".")
+    return frame

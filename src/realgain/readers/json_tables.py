@@ -1,0 +1,127 @@
+"""Tables saved as JSON or JSON Lines."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.readers import limits
+from realgain.readers.cells import from_objects
+from realgain.readers.headers import UNNAMED, role_of
+from realgain.readers.table import Table
+
+
+def read_json(text: str, origin: str) -> Table:
+    text = text.rstrip()
+    # One flat record a line is the usual large file, and safe to leave to Polars.
+    lines = text.count("\n") + 1
+    if lines > 1 and "[" not in text and text.count("{") == text.count("\n{") + 1 == lines:
+        with suppress(pl.exceptions.PolarsError):
+            frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
+            return Table(frame=frame, origin=origin)
+    values, rows = _documents(text, origin)
+    if len(values) > 1:
+        return Table(frame=from_records(values, origin), origin=origin, rows=np.array(rows))
+    return Table(frame=_frame(values[0], origin), origin=origin)
+
+
+def _documents(text: str, origin: str) -> tuple[list[Any], list[int]]:
+    """Each top-level value, and the line it starts on."""
+    decoder = json.JSONDecoder(strict=False)
+    values, lines, line, start, end = [], [], 1, 0, 0
+    while end < len(text):
+        previous, start = start, json.decoder.WHITESPACE.match(text, end).end()  # type: ignore[attr-defined]
+        line += text.count("\n", previous, start)
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except RecursionError:
+            raise _too_deep(f"{origin}, line {line}") from None
+        except ValueError as error:
+            raise InputError(
+                f"{origin}, line {getattr(error, 'lineno', line)} is not valid JSON, or is cut "
+                f"short ({getattr(error, 'msg', error)}). Correct it, or export the file again."
+            ) from None
+        values.append(value)
+        lines.append(line)
+    return values, lines
+
+
+def _frame(document: Any, origin: str) -> pl.DataFrame:
+    """The table in any of the layouts that pandas and hand-written scripts save."""
+    if isinstance(document, list):
+        return from_records(document, origin)
+    values = list(document.values())
+    if isinstance(document.get("columns"), list) and isinstance(document.get("data"), list):
+        with suppress(TypeError, ValueError):
+            rows = [dict(zip(document["columns"], row, strict=True)) for row in document["data"]]
+            return from_records(rows, origin)
+    lists = [value for value in values if isinstance(value, list) and value]
+    records = [value for value in lists if isinstance(value[0], dict)]
+    if len(records) == 1:
+        return from_records(records[0], origin)
+    if not records and len(lists) == len(values) and len(set(map(len, lists))) == 1:
+        return pl.DataFrame(from_objects(name, cells) for name, cells in document.items())
+    if values and all(isinstance(value, dict) for value in values):
+        return _from_nested(document, origin)
+    if values and not lists and any(map(role_of, document)):
+        return from_records([document], origin)
+    raise _not_a_table(origin)
+
+
+def _from_nested(document: dict[str, dict[str, Any]], origin: str) -> pl.DataFrame:
+    """{row: {column: cell}} or {column: {row: cell}}: role names, or else fewness, mark columns."""
+    inner = list(dict.fromkeys(key for cells in document.values() for key in cells))
+    outer_named, inner_named = any(map(role_of, document)), any(map(role_of, inner))
+    if (outer_named, len(inner)) > (inner_named, len(document)):
+        document = {
+            row: {name: cells.get(row) for name, cells in document.items()} for row in inner
+        }
+    frame = from_records(list(document.values()), origin)
+    counts_rows = list(document) == [str(i) for i in range(len(document))]
+    has_id = any(role_of(name) == "id" for name in frame.columns)
+    name = f"{UNNAMED}key" if counts_rows or has_id else "id"
+    return frame.with_columns(from_objects(name, list(document)))
+
+
+def from_records(records: list[Any], origin: str) -> pl.DataFrame:
+    """A column for each field. An object's fields get columns such as `metadata.repo`."""
+    if not all(isinstance(record, dict) for record in records):
+        raise _not_a_table(origin)
+    return pl.DataFrame(list(_columns(records, "", 1, origin).values()))
+
+
+def _columns(records: list[Any], prefix: str, depth: int, origin: str) -> dict[str, pl.Series]:
+    if depth > limits.MAX_NESTING:
+        raise _too_deep(origin)
+    keys = dict.fromkeys(key for record in records for key in record)
+    if len(keys) > limits.MAX_COLUMNS:
+        if not prefix:
+            raise _not_a_table(origin)
+        return {prefix[:-1]: from_objects(prefix[:-1], records)}
+    columns = {}
+    for key in keys:
+        name, cells = f"{prefix}{key}", [record.get(key) for record in records]
+        if set(map(type, cells)) - {type(None)} == {dict}:
+            columns |= _columns([cell or {} for cell in cells], f"{name}.", depth + 1, origin)
+            continue
+        try:
+            columns[name] = from_objects(name, cells)
+        except RecursionError:
+            raise _too_deep(origin) from None
+    return columns
+
+
+def _not_a_table(origin: str) -> InputError:
+    return InputError(
+        f"{origin} is JSON, but neither a known log nor one table. Save one object for each "
+        'example, such as {"id": 1, "label": "cat", "prediction": "dog"}, in a list or one a line.'
+    )
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(
+        f"{place} nests deeper than the limit of {limits.MAX_NESTING} levels. Save flat records."
+    )

@@ -1,0 +1,67 @@
+"""A file that is not a log: one table, in a format told by its content."""
+
+import io
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.readers.delimited import read_delimited
+from realgain.readers.files import decode, open_bytes, read_bytes
+from realgain.readers.frames import flattened
+from realgain.readers.json_tables import read_json
+from realgain.readers.table import Table
+from realgain.readers.workbook import read_workbook
+
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_UNREAD = {
+    "a pickle, which could run code when loaded": (
+        b"\x80\x02",
+        b"\x80\x03",
+        b"\x80\x04",
+        b"\x80\x05",
+    ),
+    "a NumPy array, whose columns have no names": (b"\x93NUMPY",),
+    "compressed with something other than gzip": (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"),
+    "a Git LFS pointer, not the data": (b"version https://git-lfs",),
+}
+_JSON_START = re.compile(r'\s*(\{\s*["\'}]|\[\s*[\[\]{"\d-])')
+
+
+def read_plain(path: Path) -> Table:
+    origin = str(path)
+    with open_bytes(path) as stream:
+        start = stream.read(32)
+    for what, magic in _UNREAD.items():
+        if start.startswith(magic):
+            raise InputError(f"{origin} is {what}. Save the table as CSV, Parquet or JSON Lines.")
+    if start.startswith(b"PAR1"):
+        table = _read_parquet(path)
+    elif start.startswith(_WORKBOOK):
+        table = read_workbook(read_bytes(path), origin)
+    else:
+        table = _read_text(decode(read_bytes(path), origin), origin)
+    return replace(table, path=path)
+
+
+def _read_text(text: str, origin: str) -> Table:
+    if not text or text.isspace():
+        raise InputError(f"{origin} is empty. Check the step that wrote it.")
+    if "\0" in text[:1024]:
+        raise InputError(f"{origin} is not a table of text. Save it as CSV, Parquet or JSON Lines.")
+    return read_json(text, origin) if _JSON_START.match(text) else read_delimited(text, origin)
+
+
+def _read_parquet(path: Path) -> Table:
+    try:
+        with open_bytes(path) as stream:
+            is_packed = not stream.seekable()
+        frame = pl.read_parquet(io.BytesIO(read_bytes(path)) if is_packed else path, glob=False)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).splitlines()[0]
+        raise InputError(
+            f"{path} is cut short or corrupt ({reason}). Copy or export it again."
+        ) from None
+    return Table(frame=flattened(frame), origin=str(path))

@@ -1,0 +1,210 @@
+"""Each kind of source, handed to the reader for it."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from realgain.errors import InputError
+from realgain.options import InputOptions, several
+from realgain.progress import track
+from realgain.readers import logs, searches
+from realgain.readers.files import open_bytes
+from realgain.readers.frames import is_frame, read_frame
+from realgain.readers.headers import role_of
+from realgain.readers.in_memory import read_arrays, read_columns, role_arrays
+from realgain.readers.json_tables import from_records
+from realgain.readers.plain import read_plain
+from realgain.readers.table import Table
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl", ".ndjson", ".json", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Source:
+    tables: list[Table]
+    name: str | None = None
+    """What the user called the model."""
+    path: Path | None = None
+
+
+def read(sources: Sequence[object], options: InputOptions) -> list[Source]:
+    if not sources and options.get("preference") is not None:
+        sources = [{}]
+    if not sources:
+        raise InputError("There is nothing to compare. Give a file for each model, or one table.")
+    found = []
+    for number, source in enumerate(track(sources, "Reading", len(sources)), start=1):
+        origin = "the table" if len(sources) == 1 else f"table {number}"
+        found += _read_source(source, None, origin, options)
+    for table in (table for source in found for table in source.tables):
+        if table.frame.is_empty():
+            raise InputError(f"There are no rows in {table.origin}. Check the step that made it.")
+    return found
+
+
+def _read_source(source: Any, name: str | None, origin: str, options: InputOptions) -> list[Source]:
+    if _is_path(source):
+        if name is None:
+            name, source = _split_name(source)
+        return [_read_path(Path(source), name, options)]
+    if (tables := searches.read_search(source, options)) is not None:
+        return [Source(tables, name)]
+    if isinstance(source, Mapping) and name is None and _holds_sources(source, options):
+        return [
+            found
+            for key, value in source.items()
+            for found in _read_source(value, str(key), f'the table of "{key}"', options)
+        ]
+    if isinstance(source, Mapping) and not _is_table(source, options):
+        return [Source([read_arrays(source, options)], name)]
+    if _is_list_of_sources(source):
+        return [
+            found
+            for number, each in enumerate(source, start=1)
+            for found in _read_source(each, name, f"{origin}, number {number}", options)
+        ]
+    table = Table(frame=_frame_of(source, origin), origin=origin)
+    return [Source(_with_exports(table, options), name)]
+
+
+def _frame_of(source: Any, origin: str) -> pl.DataFrame:
+    if isinstance(source, Mapping):
+        return read_columns(source)
+    if is_frame(source):
+        return read_frame(source, origin)
+    if isinstance(source, list) and source and isinstance(source[0], dict):
+        return from_records(source, origin)
+    raise InputError(
+        f"A source is a path, a data frame or a dict, not a {type(source).__name__}. Put arrays "
+        'in a dict that names them: {"old": old, "new": new}.'
+    )
+
+
+def _is_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_list_of_sources(source: object) -> bool:
+    """A list of paths or frames, as opposed to a list of predictions."""
+    return (
+        isinstance(source, list | tuple)
+        and len(source) > 0
+        and all(
+            is_frame(each) or isinstance(each, os.PathLike) or _is_file_name(each)
+            for each in source
+        )
+    )
+
+
+def _is_file_name(value: object) -> bool:
+    return isinstance(value, str) and value.removesuffix(".gz").endswith((*TABLE_SUFFIXES, ".eval"))
+
+
+def _names_columns(value: object) -> bool:
+    return all(isinstance(each, str) for each in several(value))
+
+
+def _holds_sources(source: Mapping[Any, Any], options: InputOptions) -> bool:
+    """Whether a dict names sources. Beside an array of labels, a frame holds probabilities."""
+    frames_are_tables = isinstance(options.get("label"), str | None)
+    return bool(source) and all(
+        _is_path(value) or (frames_are_tables and (is_frame(value) or _is_list_of_sources(value)))
+        for value in source.values()
+    )
+
+
+def _is_table(source: Mapping[Any, Any], options: InputOptions) -> bool:
+    """Whether a dict holds a table's columns, with the roles among them, or only models."""
+    given = role_arrays(options).values()
+    if given:
+        return all(_names_columns(value) and set(several(value)) <= set(source) for value in given)
+    return any(
+        role_of(str(key)) in ("id", "label", "run", "fold", "dataset") for key in source
+    ) or (options.get("model_column") is not None)
+
+
+def _split_name(source: str | os.PathLike[str]) -> tuple[str | None, str]:
+    """`NAME=SOURCE`, unless the whole is a path. Either side may contain an equals sign."""
+    text = os.fspath(source)
+    if "=" not in text[1:-1] or _exists(text):
+        return None, text
+    splits = [(text[:i], text[i + 1 :]) for i in range(1, len(text) - 1) if text[i] == "="]
+    return next((split for split in splits if _exists(split[1])), splits[0])
+
+
+def _exists(path: str) -> bool:
+    return path == "-" or os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+
+
+def _read_path(path: Path, name: str | None, options: InputOptions) -> Source:
+    if str(path) == "-":
+        return Source(
+            _read_stream(sys.stdin.buffer, "standard input", options), name, Path("stdin")
+        )
+    if not _exists(str(path)):
+        raise InputError(
+            f"{path} does not exist. Check the path; to name a model, write NAME=PATH."
+        )
+    path = path if path.exists() else path.expanduser()
+    if path.is_dir():
+        return Source(_read_folder(path, options), name, path)
+    if path.is_file():
+        return Source(_read_file(path, options), name, path)
+    with open_bytes(path) as pipe:
+        return Source(_read_stream(pipe, str(path), options), name, path)
+
+
+def _read_file(path: Path, options: InputOptions) -> list[Table]:
+    tables = logs.read_log(path, options)
+    return _with_exports(read_plain(path), options) if tables is None else tables
+
+
+def _with_exports(table: Table, options: InputOptions) -> list[Table]:
+    tables = logs.read_export(table, options)
+    if tables is None:
+        return [table]
+    # An export is reshaped, so the file's row numbers no longer apply.
+    return [replace(each, rows=None, decimal=table.decimal) for each in tables]
+
+
+def _read_folder(folder: Path, options: InputOptions) -> list[Table]:
+    if (tables := logs.read_log(folder, options)) is not None:
+        return tables
+    files = sorted(_table_files(folder))
+    if not files:
+        raise InputError(
+            f"{folder} holds no known log, and no file ending in {', '.join(TABLE_SUFFIXES)}. "
+            "Name the files themselves."
+        )
+    return [
+        replace(table, path=table.path or file)
+        for file in track(files, "Reading", len(files))
+        for table in _read_file(file, options)
+    ]
+
+
+def _table_files(folder: Path) -> Iterator[Path]:
+    for path in folder.glob("*"):
+        is_hidden = path.name.startswith((".", "~$"))
+        if not is_hidden and _is_file_name(path.name.lower()) and path.is_file():
+            yield path
+
+
+def _read_stream(stream: BinaryIO, origin: str, options: InputOptions) -> list[Table]:
+    """A pipe can be read only once, and telling formats apart takes several looks."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "stream")
+        with copy.open("wb") as file:
+            shutil.copyfileobj(stream, file)
+        try:
+            tables = _read_file(copy, options)
+        except InputError as error:
+            raise InputError(str(error).replace(str(copy), origin)) from None
+    return [replace(table, origin=origin, path=None) for table in tables]
