@@ -1,0 +1,87 @@
+"""What the audit found. None means that there was nothing to look at."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from realgain.arrays import Bools, Ints
+from realgain.records import CopyPair
+
+Medium = Literal["text", "images", "embeddings"]
+
+DEFAULT_SIMILARITY: dict[Medium, float] = {"text": 0.8, "images": 0.97, "embeddings": 0.95}
+
+
+@dataclass(frozen=True)
+class NearSearch:
+    """How near copies were looked for."""
+
+    medium: Medium
+    similarity: float
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Why something was not looked for: the end of the sentence `Not checked: …`."""
+
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaks:
+    """The examples that the training data give away, by cause."""
+
+    training_rows: int
+    exact: Bools | None
+    near: Bools | None
+    """Near copies that are not exact ones."""
+    same_group: Bools | None
+    near_search: NearSearch | Skipped
+    unreadable: list[str]
+    """Image files, on either side, that could be compared only by their paths."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    duplicates: Ints | None = None
+    """For each example, the index of the first example with the same input (its own, if none)."""
+    near_duplicates: Ints | None = None
+    """The same for clusters of similar inputs, which contain the exact ones."""
+    leaked: Bools | None = None
+    """The examples that copy a training row, or share a group with one."""
+    pairs: list[CopyPair] = field(default_factory=list)
+    """A few examples of each kind."""
+    rows: Ints | None = None
+    """The examples that stand for the rows: under repeated cross-validation, one appearance of
+    each. The other appearances are nobody's duplicates."""
+    categories: int | None = None
+    """The number of distinct inputs, if they are so few that they name kinds of example."""
+    empty: int = 0
+    """Rows without an input."""
+    unreadable: list[str] = field(default_factory=list)
+    """Image files that could be compared only by their paths."""
+    near_search: NearSearch | Skipped | None = None
+    leaks: Leaks | Skipped | None = None
+
+
+def clusters(first: Ints | None) -> list[Ints]:
+    """The examples in each set of two or more copies, the largest set first."""
+    if first is None:
+        return []
+    sizes = np.bincount(first)[first]
+    copies = np.flatnonzero(sizes > 1)
+    if not len(copies):
+        return []
+    copies = copies[np.lexsort((first[copies], -sizes[copies]))]
+    return np.split(copies, np.flatnonzero(np.diff(first[copies])) + 1)
+
+
+def near_clusters(findings: Findings) -> list[Ints]:
+    """The clusters of similar inputs that are more than one set of exact copies."""
+    exact = findings.duplicates
+    return [
+        members
+        for members in clusters(findings.near_duplicates)
+        if exact is None or (exact[members] != exact[members[0]]).any()
+    ]

@@ -1,0 +1,166 @@
+"""What the models saw, in a form in which copies are equal."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from realgain.arrays import Bools, Ints
+from realgain.auditing import images
+from realgain.auditing.findings import DEFAULT_SIMILARITY, Medium, NearSearch, Skipped
+from realgain.auditing.links import Links
+from realgain.auditing.text import similar_texts
+from realgain.errors import InputError
+from realgain.pairing.paired import Examples
+from realgain.readers.column import Column
+
+_EXACT_INTEGERS = 2**53
+
+
+@dataclass(frozen=True)
+class _Cells:
+    values: pl.Series
+    """Numbers, normalised text, or the digests of image files. Null where empty."""
+    files: pl.Series | None = None
+    """For images, the paths."""
+
+
+class Inputs:
+    """The inputs of one or more sets of examples, end to end."""
+
+    def __init__(self, *sides: Examples) -> None:
+        self._columns = [
+            _cells([(side.inputs[place], side.folder) for side in sides])
+            for place in range(len(sides[0].inputs))
+        ]
+        self.first, self.empty = first_alike([cells.values for cells in self._columns])
+        self.first[self.empty] = np.flatnonzero(self.empty)
+        self.distinct = np.flatnonzero((self.first == np.arange(len(self.first))) & ~self.empty)
+        self._images = next((cells for cells in self._columns if cells.files is not None), None)
+        self.unreadable: list[str] = [
+            path
+            for cells in self._columns
+            if cells.files is not None
+            for path in cells.files.filter(cells.files == cells.values).unique(maintain_order=True)
+        ]
+
+    def are_categories(self) -> bool:
+        """Whether a handful of values each recur more often than there are values."""
+        values, rows = len(self.distinct), np.count_nonzero(~self.empty)
+        return self._images is None and 0 < values <= 10 and rows > values * max(values, 2)
+
+    def similar(
+        self, similarity: float | None, known: int | None = None
+    ) -> tuple[NearSearch, Links] | Skipped:
+        """Link similar distinct inputs; with `known`, only from before that row to after it."""
+        medium: Medium = "text" if self._images is None else "images"
+        search = NearSearch(medium, similarity or DEFAULT_SIMILARITY[medium])
+        if known is not None:
+            known = int(np.searchsorted(self.distinct, known))
+        if self._images is not None:
+            links = self._similar_images(self._images, search.similarity, known)
+        elif (texts := self._texts()) is not None:
+            links = similar_texts(texts.gather(self.distinct), search.similarity, known)
+        else:
+            links = Skipped("the inputs are features, not text or images")
+        return links if isinstance(links, Skipped) else (search, links.renumbered(self.distinct))
+
+    def _texts(self) -> pl.Series | None:
+        """All columns as one text, unless they are features: numbers and names of categories."""
+        columns = [cells.values for cells in self._columns]
+        worded = [column for column in columns if column.dtype == pl.String]
+        if len(columns) == len(worded) == 1:
+            return worded[0]
+        if not any(_is_prose(column) for column in worded):
+            return None
+        return pl.select(pl.concat_str(columns, separator=" ", ignore_nulls=True)).to_series()
+
+    def _similar_images(
+        self, cells: _Cells, similarity: float, known: int | None
+    ) -> Links | Skipped:
+        assert cells.files is not None
+        files = cells.files.gather(self.distinct)
+        readable = files.filter(files != cells.values.gather(self.distinct))
+        paths = readable.unique(maintain_order=True).to_list()
+        if not paths:
+            return Skipped("no image could be read")
+        try:
+            looks = dict(zip(paths, images.looks_of([*map(Path, paths)]), strict=True))
+        except InputError:
+            return Skipped('images need the "images" extra, realgain[images]')
+        self.unreadable += [path for path, look in looks.items() if look is None]
+        links = images.similar_images([looks.get(file) for file in files], similarity, known)
+
+        # A similar image under another question is another example.
+        others = [
+            other.values.gather(self.distinct) for other in self._columns if other is not cells
+        ]
+        if not others:
+            return links
+        rest, _ = first_alike(others)
+        return links.take(rest[links.earlier] == rest[links.later])
+
+
+def first_alike(columns: list[pl.Series]) -> tuple[Ints, Bools]:
+    """For each row, the first row with the same cells, and whether all its cells are null."""
+    frame = pl.DataFrame({str(place): column for place, column in enumerate(columns)})
+    found = frame.with_row_index().select(
+        first=pl.col("index").min().over(frame.columns),
+        empty=pl.all_horizontal(pl.col(frame.columns).is_null()),
+    )
+    return found["first"].to_numpy().astype(np.int64), found["empty"].to_numpy()
+
+
+def normalised(text: str | None) -> str | None:
+    return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split()) or None
+
+
+def _cells(sides: list[tuple[Column, Path | None]]) -> _Cells:
+    if all(_holds_quantities(column) for column, _ in sides):
+        numbers = np.concatenate([column.numbers() for column, _ in sides])
+        return _Cells(pl.Series(numbers, nan_to_null=True))
+    texts = [column.texts() for column, _ in sides]
+    if not _are_image_paths(texts[-1]):
+        return _Cells(pl.Series([normalised(t) for side in texts for t in side], dtype=pl.String))
+    files = pl.Series(
+        [
+            _located(text.strip(), folder) if text and text.strip() else None
+            for side, (_, folder) in zip(texts, sides, strict=True)
+            for text in side
+        ],
+        dtype=pl.String,
+    )
+    paths = files.drop_nulls().unique(maintain_order=True).to_list()
+    found = images.digests([*map(Path, paths)])
+    contents = [digest or path for digest, path in zip(found, paths, strict=True)]
+    return _Cells(files.replace(paths, contents), files)
+
+
+def _holds_quantities(column: Column) -> bool:
+    """Whether reading the cells as numbers keeps different ones apart, unlike 007 and 7."""
+    # The first cells spare parsing a whole column of prose.
+    if not (column.take(np.arange(min(len(column), 20))).is_numeric() and column.is_numeric()):
+        return False
+    if (np.abs(column.numbers()) >= _EXACT_INTEGERS).any():
+        return False
+    return column.values.dtype != pl.String or not column.values.str.contains(r"^0\d").any()
+
+
+def _are_image_paths(texts: list[str | None]) -> bool:
+    endings = pl.Series([text.rstrip()[-5:] for text in texts if text], dtype=pl.String)
+    return 2 * endings.str.contains(images.IMAGE_PATH).sum() > len(endings)
+
+
+def _located(name: str, folder: Path | None) -> str:
+    beside = (folder or Path()) / name
+    return str(beside) if images.is_file(beside) or not images.is_file(Path(name)) else name
+
+
+def _is_prose(column: pl.Series) -> bool:
+    """Whether the cells are mostly different and longer than a category's name."""
+    present = column.drop_nulls()
+    return present.str.len_bytes().sum() > 20 * len(present) and (
+        present.n_unique() > min(100, len(present) / 4)
+    )

@@ -1,0 +1,77 @@
+"""Test examples that the training data give away."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from realgain.arrays import Bools
+from realgain.auditing.findings import Findings, Leaks, NearSearch, Skipped
+from realgain.auditing.inputs import Inputs
+from realgain.auditing.links import Links
+from realgain.auditing.samples import sample_pairs
+from realgain.auditing.training import read_training
+from realgain.options import Options
+from realgain.pairing.paired import Examples
+from realgain.readers.column import Column
+
+SWITCHED_OFF = Skipped("--near-duplicates is off")
+
+
+def with_leaks(findings: Findings, examples: Examples, options: Options) -> Findings:
+    """Add the examples that copy a training row, or share a group with one."""
+    if findings.duplicates is None:
+        # Empty inputs and the names of templates are on both sides, and give nothing away.
+        examples = replace(examples, inputs=())
+    if not examples.inputs and examples.group is None:
+        return replace(findings, leaks=Skipped("the test set has no inputs or groups to look up"))
+    training = read_training(examples, options)
+
+    exact = near = same_group = None
+    search: NearSearch | Skipped = Skipped("there are no inputs")
+    pairs, unreadable = findings.pairs, []
+    if examples.inputs and training.inputs:
+        inputs = Inputs(training, examples)
+        copies, search = _copies(inputs, len(training), options)
+        exact = inputs.first[len(training) :] < len(training)
+        near = ~exact & np.isin(np.arange(len(examples)), copies.later)
+        near = near if isinstance(search, NearSearch) else None
+        pairs = pairs + sample_pairs("leak", copies, training, examples)
+        unreadable = inputs.unreadable
+    if examples.group is not None and training.group is not None:
+        same_group = _in_both(examples.group, training.group)
+
+    causes = [cause for cause in (exact, near, same_group) if cause is not None]
+    if not causes:
+        return replace(findings, leaks=Skipped("the training data have neither inputs nor groups"))
+    leaks = Leaks(
+        training_rows=len(training),
+        exact=exact,
+        near=near,
+        same_group=same_group,
+        near_search=search,
+        unreadable=unreadable,
+    )
+    return replace(findings, leaked=np.logical_or.reduce(causes), leaks=leaks, pairs=pairs)
+
+
+def _copies(inputs: Inputs, trained: int, options: Options) -> tuple[Links, NearSearch | Skipped]:
+    """Links from a training row to each example that copies one."""
+    source = np.arange(len(inputs.first))
+    similarity = (source < trained).astype(float)
+    search: NearSearch | Skipped = SWITCHED_OFF
+    if options.get("near_duplicates") != "off":
+        found = inputs.similar(options.get("similarity"), known=trained)
+        if isinstance(found, Skipped):
+            search = found
+        else:
+            search, links = found[0], found[1].closest()
+            source[links.later], similarity[links.later] = links.earlier, links.similarity
+    first = inputs.first[trained:]
+    copies = Links(source[first], np.arange(len(first)), similarity[first])
+    return copies.take(copies.earlier < trained), search
+
+
+def _in_both(group: Column, training: Column) -> Bools:
+    classes, seen = group.classes(), set(training.classes().names)
+    # A blank group has code −1, and is in neither.
+    return np.array([*(name in seen for name in classes.names), False])[classes.codes]

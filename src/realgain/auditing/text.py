@@ -1,0 +1,94 @@
+"""Near copies of text: MinHash proposes pairs, and their words decide.
+
+Similarity is the share of words and of adjacent word pairs that two texts have in common (Dice's
+coefficient). Single words keep a short text close to its edited copy; pairs make order count.
+"""
+
+from functools import partial, reduce
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from realgain.arrays import Floats, Ints
+from realgain.auditing.links import Hashes, Links, band_shape, links_in_bands, sorted_set, verified
+from realgain.auditing.words import Words, mixed, without_instructions, words_of
+from realgain.progress import track
+
+_MOST_BANDS = 32
+_WIDEST_BAND = 8
+_TRIES_PER_BUCKET = 4
+_EDGE = np.uint32(0x2545F491)
+"""Stands before the first word and after the last."""
+
+
+def similar_texts(texts: pl.Series, similarity: float, known: int | None = None) -> Links:
+    """Link similar texts; with `known`, only one of the first `known` to one of the rest."""
+    words = without_instructions(words_of(texts), known)
+    worded = np.flatnonzero(words.lengths)
+    words = Words(words.hashes, words.lengths[worded])
+    if known is not None:
+        known = int(np.searchsorted(worded, known))
+
+    jaccard = similarity / (2 - similarity)
+    bands, width = band_shape(jaccard, _MOST_BANDS, _WIDEST_BAND)
+    keys, sketches = _signatures(words, bands, width)
+    # The sketches only spare work, so they pass all within four standard errors of the threshold.
+    plausible = jaccard - 4 * np.sqrt(jaccard * (1 - jaccard) / (bands * width))
+    proposed = links_in_bands(
+        track(keys, "Matching texts", bands),
+        lambda a, b: np.count_nonzero(sketches[a] == sketches[b], axis=1) / (bands * width),
+        plausible,
+        tries=_TRIES_PER_BUCKET,
+        known=known,
+    )
+    links = verified(proposed.earlier, proposed.later, partial(_dice, words), similarity)
+    return links.renumbered(worded)
+
+
+def _signatures(words: Words, bands: int, width: int) -> tuple[Hashes, NDArray[np.uint8]]:
+    """Each text's key in each band, and one byte of each of its minima."""
+    multipliers = np.random.default_rng(0).integers(2**32, size=bands * width, dtype=np.uint32) | 1
+    keys = np.empty((bands, len(words.lengths)), np.uint32)
+    sketches = np.empty((len(words.lengths), bands * width), np.uint8)
+    blocks, done = words.blocks(), 0
+    for block in track(blocks, "Hashing texts", len(blocks)):
+        shingles, sizes = _shingles(block)
+        starts, permuted = np.cumsum(sizes) - sizes, np.empty_like(shingles)
+        minima = np.stack(
+            [
+                np.minimum.reduceat(np.multiply(shingles, multiplier, out=permuted), starts)
+                for multiplier in multipliers
+            ]
+        )
+        place = slice(done, done := done + len(sizes))
+        keys[:, place] = reduce(mixed, minima.reshape(width, bands, -1))
+        sketches[place] = minima.astype(np.uint8).T
+    return keys, sketches
+
+
+def _shingles(words: Words) -> tuple[Hashes, Ints]:
+    """The words and word pairs of each text, end to end, and how many each text has."""
+    previous = np.roll(words.hashes, 1)
+    previous[words.starts] = _EDGE
+    body = np.column_stack([words.hashes, mixed(previous, words.hashes)]).ravel()
+    closing = mixed(words.hashes[words.ends - 1], np.full(len(words.lengths), _EDGE))
+    return np.insert(body, 2 * words.ends, closing), 2 * words.lengths + 1
+
+
+def _dice(words: Words, first: Ints, second: Ints) -> Floats:
+    def sizes(packed: Ints) -> Ints:
+        return np.bincount(packed >> 32, minlength=len(first))
+
+    one, other = _shingle_sets(words, first), _shingle_sets(words, second)
+    union = sorted_set(np.concatenate([one, other]))
+    return 2 - 2 * sizes(union) / (sizes(one) + sizes(other))
+
+
+def _shingle_sets(words: Words, texts: Ints) -> Ints:
+    """The distinct shingles of these texts, each tagged with its text's place in the list."""
+    lengths = words.lengths[texts]
+    shift = np.repeat(words.ends[texts] - np.cumsum(lengths), lengths)
+    chosen = Words(words.hashes[np.arange(len(shift)) + shift], lengths)
+    shingles, sizes = _shingles(chosen)
+    return sorted_set(np.repeat(np.arange(len(texts)), sizes) << 32 | shingles)

@@ -1,0 +1,157 @@
+"""Texts as runs of hashed words, without the instructions that many of them share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from realgain.arrays import Bools, Ints
+from realgain.auditing.links import Hashes, is_new, sorted_set
+from realgain.progress import track
+
+# In scripts written without spaces each character counts as a word. So does a symbol:
+# 2+2 and 2*2 are different questions.
+_WORD_BY_ITSELF = (
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{S}*/%]"
+    r"\p{M}*"
+)
+_PUNCTUATION = r"[[^\w\p{S}*/% ]_`]"
+_PASSAGE = 6
+_TEXTS_AT_ONCE = 5_000
+
+
+@dataclass(frozen=True)
+class Words:
+    hashes: Hashes
+    """The words of all texts, end to end."""
+    lengths: Ints
+
+    @cached_property
+    def ends(self) -> Ints:
+        return np.cumsum(self.lengths)
+
+    @property
+    def starts(self) -> Ints:
+        return self.ends - self.lengths
+
+    def owners(self) -> Ints:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def part(self, start: int, stop: int) -> "Words":
+        lengths = self.lengths[start:stop]
+        first = self.ends[start - 1] if start else 0
+        return Words(self.hashes[first : first + lengths.sum()], lengths)
+
+    def blocks(self) -> list["Words"]:
+        starts = range(0, len(self.lengths), _TEXTS_AT_ONCE)
+        return [self.part(start, start + _TEXTS_AT_ONCE) for start in starts]
+
+
+def words_of(texts: pl.Series) -> Words:
+    starts = range(0, len(texts), _TEXTS_AT_ONCE)
+    return _joined(
+        [
+            _split(texts.slice(start, _TEXTS_AT_ONCE))
+            for start in track(starts, "Reading texts", len(starts))
+        ]
+    )
+
+
+def _split(texts: pl.Series) -> Words:
+    pieces = (
+        texts.str.replace_all(_PUNCTUATION, " ")
+        .str.replace_all(_WORD_BY_ITSELF, " $0 ")
+        .str.split(" ")
+    )
+    flat = pieces.explode()
+    everything = Words(flat.hash().to_numpy().astype(np.uint32), pieces.list.len().to_numpy())
+    return _keeping(everything, (flat != "").to_numpy())
+
+
+def mixed(first: Hashes, second: Hashes) -> Hashes:
+    """One hash for an ordered pair of hashes."""
+    return (first ^ first >> 15) * np.uint32(0x9E3779B1) + second
+
+
+def without_instructions(words: Words, known: int | None) -> Words:
+    """Leave out the passages that many texts share, on either side of `known`.
+
+    Many copies of one text share passages too, but have next to nothing else. So the fewer texts
+    share a passage, the more words a text must have of its own for the passage to be left out.
+    """
+    total = len(words.lengths)
+    sides = [words] if known is None else [words.part(0, known), words.part(known, total)]
+    tiers = zip(*map(_shared_passages, sides), strict=True)
+    by_most, by_many, by_several = (np.concatenate(tier) for tier in tiers)
+    if not len(by_most) and not len(by_several):
+        return words
+    return _joined([_own_words(block, by_most, by_many, by_several) for block in words.blocks()])
+
+
+def _shared_passages(words: Words) -> tuple[Hashes, Hashes, Hashes]:
+    """The passages in over a third of the texts, in over a twentieth, and in over ten."""
+    once_per_text = [np.empty(0, np.uint32)]
+    for block in words.blocks():
+        passages, whole = _passages(block)
+        packed = block.owners()[whole] << 32 | passages[whole]
+        once_per_text.append(sorted_set(packed).astype(np.uint32))
+    ordered = np.sort(np.concatenate(once_per_text))
+
+    def in_more_than(texts: int) -> Hashes:
+        repeated = ordered[texts:][ordered[texts:] == ordered[:-texts]]
+        return repeated[is_new(repeated)]
+
+    total = len(words.lengths)
+    return in_more_than(max(4, total // 3)), in_more_than(max(20, total // 20)), in_more_than(10)
+
+
+def _own_words(words: Words, by_most: Hashes, by_many: Hashes, by_several: Hashes) -> Words:
+    passages, whole = _passages(words)
+    owners = words.owners()
+
+    def outside(shared: Hashes) -> Bools:
+        opens = whole & pl.Series(passages).is_in(pl.Series(shared).implode()).to_numpy()
+        covered = opens.copy()
+        for step in range(1, _PASSAGE):
+            covered[step:] |= opens[:-step]
+        return ~covered
+
+    keep = outside(by_most)
+    # One changed word leaves one word uncovered, or up to a passage if it is near an end.
+    for shared, fewest in ((by_many, 2), (by_several, _PASSAGE + 1)):
+        own = keep & outside(shared)
+        keep = np.where((_count(words, own) >= fewest)[owners], own, keep)
+
+    # A text with no word of its own becomes a single word, which only the same words can match.
+    hashes = words.hashes.copy()
+    bare = np.flatnonzero((_count(words, keep) == 0) & (words.lengths > 0))
+    sums = np.r_[0, np.cumsum(passages * whole, dtype=np.int64)]
+    hashes[words.starts[bare]] = sums[words.ends[bare]] - sums[words.starts[bare]]
+    keep[words.starts[bare]] = True
+    return _keeping(Words(hashes, words.lengths), keep)
+
+
+def _passages(words: Words) -> tuple[Hashes, Bools]:
+    """The hash of the passage that starts at each word, and whether it ends within the text."""
+    passages = words.hashes
+    for step in range(1, _PASSAGE):
+        passages = mixed(passages, np.roll(words.hashes, -step))
+    words_left = np.repeat(words.ends, words.lengths) - np.arange(len(passages))
+    return passages, words_left >= _PASSAGE
+
+
+def _count(words: Words, chosen: Bools) -> Ints:
+    running = np.r_[0, np.cumsum(chosen)]
+    return np.diff(running[np.r_[0, words.ends].astype(np.int64)])
+
+
+def _keeping(words: Words, keep: Bools) -> Words:
+    return Words(words.hashes[keep], _count(words, keep))
+
+
+def _joined(parts: list[Words]) -> Words:
+    return Words(
+        np.concatenate([np.empty(0, np.uint32), *(part.hashes for part in parts)]),
+        np.concatenate([np.empty(0, np.int64), *(part.lengths for part in parts)]),
+    )

@@ -1,0 +1,182 @@
+"""The checklist's line on copies within the test set."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from realgain.arrays import Ints
+from realgain.auditing.findings import Findings, NearSearch, Skipped, clusters, near_clusters
+from realgain.pairing.paired import Examples
+from realgain.phrases import count, quoted
+from realgain.readers.column import Column
+from realgain.records import Check
+
+_SETS_SHOWN = 5
+_IDS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class _Problem:
+    message: str
+    remedy: str
+
+
+def check_duplicates(
+    findings: Findings, examples: Examples, *, grouped: bool, near_grouped: bool
+) -> Check:
+    """`grouped` and `near_grouped` say whether the comparison counts such copies as groups."""
+    if findings.rows is None or (findings.duplicates is None and findings.near_duplicates is None):
+        return _unchecked(findings, examples)
+    rows = len(findings.rows)
+    exact, near = clusters(findings.duplicates), near_clusters(findings)
+    conflicts = _mixed(exact, examples.label)
+    details = _details(findings, examples, exact, near, conflicts)
+
+    problems = []
+    if exact:
+        problems.append(_exact(rows, details, exact, examples, grouped))
+    if near:
+        problems.append(_near(details, near, examples, near_grouped))
+    if not problems and len(findings.unreadable) >= rows - findings.empty > 0:
+        message = f"Not checked: no image could be read ({quoted(findings.unreadable, 1)})."
+        return Check("duplicates", "unchecked", message, UNREADABLE_REMEDY, details)
+    if findings.unreadable:
+        problems.append(_Problem(unreadable_images(findings.unreadable), UNREADABLE_REMEDY))
+
+    sentences = [problem.message for problem in problems] or [_all_distinct(findings, rows)]
+    if isinstance(findings.near_search, Skipped):
+        sentences.append(f"Near copies were not checked: {findings.near_search.reason}.")
+    remedy = " ".join(problem.remedy for problem in problems) or None
+    return Check("duplicates", "warn" if problems else "pass", " ".join(sentences), remedy, details)
+
+
+UNREADABLE_REMEDY = "Correct the paths, which start at the table's folder, or replace the files."
+
+
+def unreadable_images(paths: list[str]) -> str:
+    return f"{count(len(paths), 'image')} could not be read: {quoted(paths, 3)}."
+
+
+def _unchecked(findings: Findings, examples: Examples) -> Check:
+    columns = quoted(column.name for column in examples.inputs)
+    if findings.categories is not None:
+        return Check(
+            "duplicates",
+            "unchecked",
+            f"Not checked: {columns} has only {count(findings.categories, 'distinct value')}, "
+            "which reads as the name of a template or a category, not as duplicates.",
+            "Name what the model saw with --input. If these are the inputs, use them as --group.",
+            {"categories": findings.categories},
+        )
+    if examples.inputs:
+        message = f"Not checked: every input in {columns} is empty."
+        return Check("duplicates", "unchecked", message, "Name what the model saw with --input.")
+    return Check("duplicates", "unchecked", "Not checked: name the inputs with --input.")
+
+
+def _all_distinct(findings: Findings, rows: int) -> str:
+    among = count(rows, "row")
+    if findings.duplicates is not None:
+        among = count(rows - findings.empty, "input")
+        among += f" (and {findings.empty:,} empty)" if findings.empty else ""
+    if isinstance(findings.near_search, NearSearch):
+        return f"No copies or near copies among {among}."
+    return f"No exact copies among {among}."
+
+
+def _exact(
+    rows: int, details: dict[str, Any], exact: list[Ints], examples: Examples, grouped: bool
+) -> _Problem:
+    message = f"{count(rows, 'row')}, {details['distinct']:,} distinct"
+    remedy = "Keep one row for each input."
+    if grouped:
+        message += ": rows with the same input count as one group."
+    elif across := _mixed(exact, examples.fold):
+        message += (
+            f": {count(len(across), 'input')} in more than one fold, "
+            "so models were tested on what they were trained on."
+        )
+        remedy = "Remove the copies, or keep each input within one fold, and run again."
+    else:
+        message += f" (such as {_pair(exact[0], examples)})."
+    if conflicts := details["conflicting_labels"]:
+        example = details["conflicts"][0]
+        message += (
+            f" Labels conflict for {count(conflicts, 'repeated input')} "
+            f"(ids {quoted(example['ids'])} have {quoted(example['labels'])})."
+        )
+        remedy += " Settle the conflicting labels."
+    return _Problem(message, remedy)
+
+
+def _near(details: dict[str, Any], near: list[Ints], examples: Examples, grouped: bool) -> _Problem:
+    copies = count(details["near_copies"], "input is a near copy", "inputs are near copies")
+    message = f"{copies} of another (similarity {details['similarity']:g} or more"
+    if grouped:
+        return _Problem(
+            f"{message}); each cluster counts as one group.",
+            "Keep one row of each cluster, or raise --similarity if they are not copies.",
+        )
+    remedy = "If the near copies are the same example, keep one"
+    if examples.fold is None:
+        remedy += ", or compare with --near-duplicates group"
+    return _Problem(f"{message}).", f"{remedy}; if not, raise --similarity.")
+
+
+def _pair(members: Ints, examples: Examples) -> str:
+    return " and ".join(quoted([name]) for name in examples.ids(members[:2]))
+
+
+def _mixed(sets: list[Ints], column: Column | None) -> list[Ints]:
+    """The sets of copies that have more than one value in this column."""
+    if column is None or not sets:
+        return []
+    codes = column.classes().codes
+    return [members for members in sets if len(set(codes[members].tolist()) - {-1}) > 1]
+
+
+def _details(
+    findings: Findings,
+    examples: Examples,
+    exact: list[Ints],
+    near: list[Ints],
+    conflicts: list[Ints],
+) -> dict[str, Any]:
+    assert findings.rows is not None
+    rows, search = len(findings.rows), findings.near_search
+    distinct = len(np.unique(_or_own(findings.duplicates, findings.rows)))
+    details: dict[str, Any] = {
+        "rows": rows,
+        "distinct": distinct,
+        "empty": findings.empty,
+        "duplicate_sets": len(exact),
+        "duplicate_ids": [examples.ids(members[:_IDS_SHOWN]) for members in exact[:_SETS_SHOWN]],
+        "conflicting_labels": len(conflicts),
+        "conflicts": [_conflict(members, examples) for members in conflicts[:_SETS_SHOWN]],
+        "unreadable": findings.unreadable,
+    }
+    if isinstance(search, NearSearch):
+        details |= {
+            "near_by": search.medium,
+            "similarity": float(search.similarity),
+            "near_copies": distinct
+            - len(np.unique(_or_own(findings.near_duplicates, findings.rows))),
+            "near_clusters": len(near),
+            "near_ids": [examples.ids(members[:_IDS_SHOWN]) for members in near[:_SETS_SHOWN]],
+        }
+    return details
+
+
+def _or_own(first: Ints | None, rows: Ints) -> Ints:
+    return rows if first is None else first[rows]
+
+
+def _conflict(members: Ints, examples: Examples) -> dict[str, list[str]]:
+    """One example for each of the labels that a set of copies has."""
+    assert examples.label is not None
+    labels = examples.label.take(members)
+    codes, places = np.unique(labels.classes().codes, return_index=True)
+    shown = np.sort(places[codes >= 0])[:_IDS_SHOWN]
+    texts = labels.take(shown).texts()
+    return {"ids": examples.ids(members[shown]), "labels": [str(text) for text in texts]}
