@@ -232,6 +232,7 @@ class Plan(Record):
     rows_needed: int | None
     groups_needed: int | None
     runs_needed: int | None
+    datasets_needed: int | None = None
     rows: int | None
     """The size at which `detectable_difference` holds."""
     detectable_difference: float | None

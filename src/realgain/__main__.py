@@ -1,0 +1,3 @@
+from realgain.cli import main
+
+main()

@@ -1,0 +1,227 @@
+"""What to measure: the metrics that were named, or the one that the columns leave no doubt about."""
+
+import importlib
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from realgain.errors import InputError
+from realgain.metrics.catalogue import BUILT_IN, POOLINGS
+from realgain.metrics.custom import Metric, define
+from realgain.metrics.scorer import Definition
+from realgain.metrics.summed import Mean
+from realgain.options import Options, several
+from realgain.pairing.paired import Paired, Run
+from realgain.phrases import quoted
+from realgain.readers.column import Column
+from realgain.readers.table import ScoreKind
+
+_MOST_INTEGER_CLASSES = 20
+_LOSS_LIKE = re.compile(
+    r"loss|error|perplexity|entropy|latency|distance|regret|toxicity|hallucinat|"
+    r"(?<![a-z])(errs?|r?mse|rmsle|mae|s?mape|[wct]er|ppl|nll|brier|ece|fid|bpb|costs?|time|"
+    r"duration|seconds|fpr|fnr|eer|deviance)(?![a-z])"
+)
+
+
+@dataclass(frozen=True)
+class Measure:
+    metric: Definition
+    score: str | None = None
+    """The already graded values that it is taken over, if not over labels and outputs."""
+
+    @property
+    def has_extremes(self) -> bool:
+        """Whether it is known what the best and the worst answer to an example would be."""
+        return self.metric.takes != "anything" and (
+            self.score is None or self.metric.scorer is Mean
+        )
+
+
+def choose_measures(paired: Paired, options: Options) -> list[Measure]:
+    scores = _shared_scores(paired)
+    named = several(options.get("metric")) or (() if scores else paired.facts.metrics)
+    measures = [_named(metric, scores, paired) for metric in named]
+    if not measures or (options.get("score") and all(each.score is None for each in measures)):
+        measures += [_graded(score, paired) for score in scores]
+    measures = measures or [Measure(BUILT_IN[_evident_metric(paired)])]
+
+    names = [measure.metric.name for measure in measures]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise InputError(
+            f"The metric {quoted(repeated)} is named twice. Name each once, and give custom "
+            "metrics names of their own."
+        )
+    return _directed(measures, paired, options)
+
+
+def _runs(paired: Paired) -> Iterator[Run]:
+    return (run for model in paired.models.values() for run in model)
+
+
+def _shared_scores(paired: Paired) -> list[str]:
+    first = next(_runs(paired))
+    return [name for name in first.scores if all(name in run.scores for run in _runs(paired))]
+
+
+def _graded(score: str, paired: Paired) -> Measure:
+    kind = paired.facts.scores.get(score, ScoreKind())
+    metric = Definition(
+        name=score,
+        higher_is_better=kind.higher_is_better is not False,
+        takes="score",
+        scorer=POOLINGS[kind.pooling],
+        direction_assumed=kind.higher_is_better is None and not paired.preference,
+    )
+    return Measure(metric, score)
+
+
+def _named(metric: Any, scores: list[str], paired: Paired) -> Measure:
+    first = next(_runs(paired))
+    outputs = first.output, first.prediction, first.probability, first.class_probabilities or None
+    labelled = paired.examples.label is not None and any(each is not None for each in outputs)
+    if isinstance(metric, str) and metric in scores and not (labelled and metric in BUILT_IN):
+        return _graded(metric, paired)
+    if isinstance(metric, str) and ":" in metric:
+        metric = _imported(metric)
+    if isinstance(metric, Metric):
+        if not labelled and len(scores) > 1:
+            raise InputError(
+                f"A custom metric takes one score. Pick from {quoted(scores)} with --score."
+            )
+        return Measure(define(metric), None if labelled or not scores else scores[0])
+    if callable(metric):
+        raise InputError(
+            "A custom metric must say which way is better: wrap it as "
+            "realgain.Metric(function, higher_is_better=True)."
+        )
+    name = re.sub(r"[_ ]", "-", str(metric).lower())
+    if name not in BUILT_IN:
+        raise InputError(
+            f"There is no metric {quoted([metric])}. Choose from {', '.join(BUILT_IN)}, "
+            "or name your own as module:name."
+        )
+    if labelled:
+        return Measure(BUILT_IN[name])
+    if name == "accuracy" and len(scores) == 1 and _all_within(paired, scores[0], 0, 1):
+        graded = _graded(scores[0], paired).metric
+        metric = replace(graded, name=name, percent=True, bounds=(0, 1), direction_assumed=False)
+        return Measure(metric, scores[0])
+    raise InputError(
+        f"--metric {name} needs labels and predictions. Name their columns with --label and "
+        "--prediction, or leave out --metric to compare the mean of the scores."
+    )
+
+
+def _all_within(paired: Paired, score: str, low: float, high: float) -> bool:
+    values = (run.scores[score].numbers() for run in _runs(paired))
+    return not any(((each < low) | (each > high)).any() for each in values)
+
+
+def _imported(reference: str) -> Any:
+    module, _, name = reference.partition(":")
+    # An installed command does not look in the working directory, where the user's module is.
+    sys.path.insert(0, folder := str(Path.cwd()))
+    try:
+        return getattr(importlib.import_module(module), name)
+    except Exception as error:
+        raise InputError(
+            f"--metric {reference} cannot be loaded: {type(error).__name__}: {error}. "
+            "It must name a realgain.Metric in a module that Python can import from here."
+        ) from error
+    finally:
+        sys.path.remove(folder)
+
+
+def _evident_metric(paired: Paired) -> str:
+    label = paired.examples.label
+    if label is None:
+        raise InputError(
+            "There are no labels to judge the outputs by. Name the true answers with --label, or "
+            "already graded values with --score."
+        )
+    numbers = label.numbers() if label.is_numeric() else None
+    if numbers is not None and (numbers % 1).any():
+        return "mae"
+    outputs = [run.prediction if run.output is None else run.output for run in _runs(paired)]
+    given = [column for column in outputs if column is not None]
+    if len(given) < len(outputs):
+        return "roc-auc"
+    classes = set(label.classes().names)
+    if numbers is not None and len(classes) > _MOST_INTEGER_CLASSES:
+        raise InputError(
+            f"{label.place()} has {len(classes):,} different whole numbers, which may be classes "
+            "or quantities. Add --metric accuracy for classes, or --metric mae for quantities."
+        )
+    shares = [_share_among(column, classes) for column in given]
+    if min(shares) < 1 and len(classes) == 2 and all(column.is_numeric() for column in given):
+        return "roc-auc"
+    # A few answers outside the classes are wrong answers, and the checklist points them out.
+    if min(shares) >= 0.9 and len(classes) <= max(_MOST_INTEGER_CLASSES, len(label.values) / 2):
+        return "accuracy"
+    if min(shares) == 1:
+        return "accuracy"
+    odd = given[int(np.argmin(shares))]
+    strays = [name for name in odd.classes().names if name not in classes] or classes
+    raise InputError(
+        f"{odd.place()} has values such as {quoted(strays, 3)}, and the labels are "
+        f"{quoted(sorted(classes), 3)}, so the metric is not evident. Spell the classes alike, or "
+        "choose with --metric: accuracy for classes, mae for quantities, bleu, chrf or wer for text."
+    )
+
+
+def _share_among(column: Column, classes: set[str]) -> float:
+    # A thousand cells tell continuous values from classes, without spelling out a million.
+    for cells in (column.take(np.arange(min(1000, len(column.values)))), column):
+        found = cells.classes()
+        codes = found.codes[found.codes >= 0]
+        known = np.array([name in classes for name in found.names], dtype=bool)
+        share = float(known[codes].mean()) if len(codes) else 1.0
+        if len(found.names) > 100 and share < 0.1:
+            break
+    return share
+
+
+def _directed(measures: list[Measure], paired: Paired, options: Options) -> list[Measure]:
+    higher, lower = (several(options.get(key)) for key in ("higher_is_better", "lower_is_better"))
+    names = [measure.metric.name for measure in measures]
+    known = {*names, *(measure.score for measure in measures)}
+    if unknown := [name for name in (*higher, *lower) if name not in known]:
+        raise InputError(
+            f"--lower-is-better and --higher-is-better take a score's name, and there is no "
+            f"{quoted(unknown)}. Choose from {quoted(names)}."
+        )
+    if both := set(higher) & set(lower):
+        raise InputError(
+            f"{quoted(both)} is both --lower-is-better and --higher-is-better. Pick one."
+        )
+
+    directed = []
+    for measure in measures:
+        metric, own = measure.metric, {measure.metric.name, measure.score}
+        told = True if own & set(higher) else False if own & set(lower) else None
+        if told is None:
+            if metric.direction_assumed and _looks_like_loss(metric.name):
+                raise InputError(
+                    f'The score "{metric.name}" is named like a loss or an error. Add '
+                    f"--lower-is-better {metric.name} or --higher-is-better {metric.name}."
+                )
+        elif metric.takes == "score":
+            metric = replace(metric, higher_is_better=told, direction_assumed=False)
+        elif told != metric.higher_is_better:
+            raise InputError(
+                f"{metric.name} has a direction of its own. Leave it out of --lower-is-better and "
+                "--higher-is-better, which are for already graded scores."
+            )
+        directed.append(replace(measure, metric=metric))
+    return directed
+
+
+def _looks_like_loss(name: str) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return bool(_LOSS_LIKE.search(words))

@@ -1,0 +1,193 @@
+"""The models' answers on one set of units, in each form that a method can ask for."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from realgain.analysis.reading import Reading, is_binary
+from realgain.arrays import Bools, Floats
+from realgain.methods.influence import Influence
+from realgain.methods.mcnemar import Disagreement
+from realgain.methods.resampling import Resampling, with_replacement
+from realgain.methods.round_off import resolution
+from realgain.metrics.scorer import Answers, Definition, Scorer, Units, pooled
+from realgain.metrics.summed import Mean
+
+# Drawing a pattern's count costs as much as drawing this many single rows.
+_ROWS_PER_PATTERN = 8
+
+
+def influence_of(scorer: Scorer, units: Units) -> Influence:
+    return Influence(scorer.value, scorer.drops(units), units.counts, units.shares)
+
+
+class Sample:
+    is_summary = False
+    """The units only share their sums and spread with the real rows."""
+
+    def __init__(
+        self,
+        metric: Definition,
+        answers: Mapping[str, Answers],
+        units: Units,
+        resampling: Resampling,
+        scorers: Mapping[str, Scorer] | None = None,
+    ) -> None:
+        self.metric, self.answers, self.units, self.resampling = metric, answers, units, resampling
+        self.scorers = scorers or {name: metric.scorer(each) for name, each in answers.items()}
+        self.is_custom = metric.takes == "anything"
+        self._influences: dict[str, Influence] = {}
+
+    @classmethod
+    def of_rows(cls, reading: Reading, resampling: Resampling) -> "Sample":
+        """Each example as one unit. Every model has a single run."""
+        answers = {name: runs[0] for name, runs in reading.runs.items()}
+        units = Units.rows(int(next(iter(answers.values())).example[-1]) + 1)
+        return cls(reading.metric, answers, units, resampling)
+
+    @classmethod
+    def of_scores(
+        cls, metric: Definition, scores: Mapping[str, Floats], resampling: Resampling
+    ) -> "Sample":
+        """Each score, such as a fold's or a run's, as one unit."""
+        units = Units.rows(len(next(iter(scores.values()))))
+        answers = {
+            name: Answers(output=own, example=units.of_example, weight=units.counts)
+            for name, own in scores.items()
+        }
+        mean = replace(metric, takes="score", scorer=Mean, statistics=None)
+        return cls(mean, answers, units, resampling)
+
+    def regrouped(self, units: Units) -> "Sample":
+        return Sample(self.metric, self.answers, units, self.resampling, self.scorers)
+
+    def only(self, models: Iterable[str], draws: int) -> "Sample":
+        answers = {name: self.answers[name] for name in models}
+        scorers = {name: self.scorers[name] for name in answers}
+        return Sample(
+            self.metric, answers, self.units, replace(self.resampling, draws=draws), scorers
+        )
+
+    def value(self, model: str) -> float:
+        return self.scorers[model].value
+
+    def influence(self, model: str) -> Influence:
+        if model not in self._influences:
+            self._influences[model] = influence_of(self.scorers[model], self.units)
+        return self._influences[model]
+
+    def gap(self, baseline: str, candidate: str) -> Influence:
+        return self.influence(candidate) - self.influence(baseline)
+
+    @cached_property
+    def scores(self) -> Mapping[str, Floats]:
+        """Each unit's own score. Empty unless the metric is a mean."""
+        return {
+            name: scorer.scores(self.units)
+            for name, scorer in self.scorers.items()
+            if isinstance(scorer, Mean)
+        }
+
+    @cached_property
+    def right_or_wrong(self) -> bool:
+        single = bool(self.scores) and bool((self.units.sizes == 1).all())
+        return single and all(is_binary(scores) for scores in self.scores.values())
+
+    def disagreement(self, baseline: str, candidate: str) -> Disagreement:
+        counts, first, second = self.units.counts, self.scores[baseline], self.scores[candidate]
+        only_first, only_second = (
+            float(counts.sum(where=only)) for only in (first > second, second > first)
+        )
+        return Disagreement(only_first, only_second, self.units.examples)
+
+    def tolerance(self, baseline: str, candidate: str) -> float:
+        """The largest difference that is only round-off."""
+        if self.scores:
+            return resolution(self.scores[baseline], self.scores[candidate])
+        return 1e-13 * max(abs(self.value(baseline)), abs(self.value(candidate)))
+
+    def differing(self, baseline: str, candidate: str) -> Bools:
+        """The units on which the two models' answers are not the same."""
+        if self.scores:
+            gaps = np.abs(self.scores[candidate] - self.scores[baseline])
+            return gaps > self.tolerance(baseline, candidate)
+        first, second = self.answers[baseline], self.answers[candidate]
+        if not np.array_equal(first.example, second.example):
+            return np.ones(len(self.units), dtype=bool)
+        unequal = (first.output != second.output).reshape(len(first.example), -1).any(axis=1)
+        return np.bincount(self.units.of_example[first.example], unequal, len(self.units)) > 0
+
+    @cached_property
+    def resampled(self) -> Mapping[str, Floats]:
+        """Each model's value on the same bootstrap resamples."""
+        sample, counts = self._patterns(self.answers)
+        resamplers = [scorer.resampler(sample.units) for scorer in sample.scorers.values()]
+        values = self.resampling.run(
+            with_replacement(counts),
+            lambda weights: np.array([each(weights) for each in resamplers]).T,
+            len(counts),
+            slow=self.is_custom,
+        )
+        return dict(zip(sample.scorers, values.T, strict=True))
+
+    def exchanged(
+        self, baseline: str, candidate: str
+    ) -> tuple[Callable[[Floats], Floats], Floats, Bools]:
+        """The difference when so many copies of each unit change sides; the counts; who differs."""
+        sample, counts = self._patterns([baseline, candidate])
+        pair = [sample.answers[baseline], sample.answers[candidate]]
+        if self.metric.takes == "ranking":
+            # Two models' scores need not share a scale, but their ranks do.
+            copies = counts[sample.units.of_example]
+            pair = [replace(each, output=_ranks(each, copies)) for each in pair]
+        units = sample.units
+        both = Units(
+            np.concatenate([units.of_example, units.of_example + len(units)]),
+            np.tile(units.sizes, 2),
+            np.tile(units.counts, 2),
+        )
+        value = self.metric.scorer(pooled(pair, len(units.of_example))).resampler(both)
+
+        def difference(moved: Floats) -> Floats:
+            stayed = counts - moved
+            return value(np.hstack([moved, stayed])) - value(np.hstack([stayed, moved]))
+
+        return difference, counts, sample.differing(baseline, candidate)
+
+    def _patterns(self, models: Iterable[str]) -> tuple["Sample", Floats]:
+        """One row for each distinct pattern of answers, with its count, where that saves work."""
+        answers = {name: self.answers[name] for name in models}
+        rows = len(self.units)
+        whole = self, self.units.counts
+        if self.is_custom or any(len(each.example) != rows for each in answers.values()):
+            return whole
+        truth = None if self.metric.statistics else next(iter(answers.values())).truth
+        columns = [] if truth is None else [truth]
+        columns += [
+            column for each in answers.values() for column in each.output.reshape(rows, -1).T
+        ]
+        frame = pl.DataFrame({str(number): column for number, column in enumerate(columns)})
+        patterns = (
+            frame.with_row_index("first")
+            .group_by(frame.columns, maintain_order=True)
+            .agg(pl.col("first").first(), pl.len())
+        )
+        if len(patterns) * _ROWS_PER_PATTERN > rows:
+            return whole
+        first = patterns["first"].to_numpy().astype(np.int64)
+        keep = np.bincount(first, minlength=rows) > 0
+        kept = {name: each.take(keep) for name, each in answers.items()}
+        sample = Sample(self.metric, kept, Units.rows(len(first)), self.resampling)
+        return sample, patterns["len"].to_numpy().astype(float)
+
+
+def _ranks(answers: Answers, copies: Floats) -> Floats:
+    def shares_below(scores: Floats) -> Floats:
+        level = np.unique(scores, return_inverse=True)[1]
+        mass = np.bincount(level, answers.weight * copies[answers.example])
+        return (np.cumsum(mass) - mass / 2)[level].round(6)
+
+    return np.apply_along_axis(shares_below, 0, answers.output)

@@ -1,0 +1,1 @@
+"""The public calls. Each wires the layers together, and decides nothing itself."""

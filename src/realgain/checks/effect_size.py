@@ -1,0 +1,47 @@
+"""Is the difference large enough to matter?"""
+
+from collections import Counter
+
+from realgain.analysis.family import Family
+from realgain.analysis.rules import Rules
+from realgain.checks.lines import size_of
+from realgain.phrases import quoted
+from realgain.records import Check
+
+CODE = "effect-size"
+
+_REMEDIES = {
+    "negligible": "Choose by cost, speed or simplicity instead.",
+    "unclear": "More test data would narrow the interval; realgain plan says how much.",
+}
+
+
+def check_effect_size(family: Family, rules: Rules) -> Check:
+    comparisons, first = family.comparisons, family.comparisons[0]
+    tally = Counter(each.practical for each in comparisons if each.practical)
+    if not tally:
+        what = "a difference"
+        if len(comparisons) == 1 and first.difference:
+            what = size_of(first.difference, first, family)
+        return Check(CODE, "unchecked", f"Give --min-effect to judge whether {what} matters.")
+
+    if len(comparisons) == 1:
+        margin = size_of(rules.min_effect_for(first.metric) or 0, first, family)
+        message = {
+            "matters": f"The whole interval is beyond the {margin} that matters.",
+            "negligible": f"The whole interval is within ±{margin}: too small to matter.",
+            "unclear": f"The difference may or may not exceed the {margin} that matters.",
+        }[str(first.practical)]
+    else:
+        message = (
+            f"Differences that matter: {tally['matters']:,}; too small to matter: "
+            f"{tally['negligible']:,}; not settled: {tally['unclear']:,}."
+        )
+    details = {str(kind): number for kind, number in tally.items()}
+    if remedies := [remedy for kind, remedy in _REMEDIES.items() if kind in tally]:
+        return Check(CODE, "warn", message, remedies[-1], details)
+    if unjudged := sorted({each.metric for each in comparisons if each.practical is None}):
+        return Check(
+            CODE, "unchecked", f"{message} No --min-effect for {quoted(unjudged)}.", None, details
+        )
+    return Check(CODE, "pass", message, details=details)

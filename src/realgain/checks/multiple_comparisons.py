@@ -1,0 +1,49 @@
+"""How many chances there were for a fluke, and what was done about it."""
+
+from realgain.analysis.family import Family
+from realgain.analysis.rules import Rules
+from realgain.checks.lines import first_of
+from realgain.records import Check
+
+CODE = "multiple-comparisons"
+
+_METHODS = {
+    "max-t": "corrected by max-T",
+    "bonferroni": "corrected by Bonferroni",
+    "holm": "corrected by Holm; the intervals are not adjusted",
+    "bh": "corrected by Benjamini-Hochberg, which limits the share of false findings, not the "
+    "chance of one; the intervals are not adjusted",
+}
+
+
+def check_multiple_comparisons(family: Family, rules: Rules) -> Check:
+    lost = [
+        each
+        for each in family.comparisons
+        if each.verdict == "inconclusive"
+        and each.p_value is not None
+        and each.p_value < rules.alpha
+    ]
+    details = {
+        "family_size": family.size,
+        "not_shown": family.hidden,
+        "significant_only_before": len(lost),
+    }
+    if family.size == 1:
+        message = "One comparison. If you tried more variants, say so with --tried."
+        return Check(CODE, "pass", message, details=details)
+
+    message = f"{family.size:,} comparisons"
+    message += f" ({family.hidden:,} of them not shown)" if family.hidden else ""
+    if family.correction == "none":
+        chance = 1 - (1 - rules.alpha) ** family.size
+        message += (
+            f", not corrected: if independent, they give a false finding {chance:.0%} of the time."
+        )
+        return Check(CODE, "warn", message, "Leave out --correction none.", details)
+    message += f", {_METHODS[family.correction]}."
+    if rules.correction not in (None, family.correction):
+        message += " Max-T is used only for sums over independent rows."
+    if lost:
+        message += f" The result{first_of(lost, family)} was significant only before correction."
+    return Check(CODE, "pass", message, details=details)

@@ -1,0 +1,97 @@
+"""Which test ran, why, and whether it suits the design."""
+
+from realgain.analysis.family import Contest, Family
+from realgain.analysis.trials import Groups, Runs, RunScores
+from realgain.analysis.what_if import Retried, most_doubtful, reconsidered
+from realgain.checks.lines import as_details, would_be
+from realgain.records import Check
+
+CODE = "paired-test"
+
+_REASONS = {
+    "mcnemar": "Exact McNemar: both models answered the same examples, right or wrong.",
+    "mcnemar-score": "McNemar's score test, which has more power than the exact one but can "
+    "overstate on very few disagreements.",
+    "mcnemar-midp": "Mid-p McNemar, which is a little less cautious than the exact test.",
+    "paired-t": "Paired t-test: each {unit} has a score from both models.",
+    "jackknife": "Paired jackknife: it leaves out each {unit} in turn, so the metric need not be a mean.",
+    "delong": "DeLong's test: both models scored the same examples.",
+    "wilcoxon": "Wilcoxon's test: it ranks the differences, so no one {unit} can dominate.",
+    "sign": "Exact sign test: it counts which model wins each {unit}.",
+    "bootstrap": "Paired bootstrap: it resamples each {unit} for both models, and suits any metric.",
+    "permutation": "Permutation test: it lets the models trade places at random, {unit} by {unit}.",
+    "wild-cluster": "Wild cluster test: rows in a group move together, so each group counts as one unit.",
+    "two-way-t": "Two-way t-test: it counts the noise of both retraining and the test set.",
+    "welch": "Welch's t-test: the runs' seeds do not match, so the runs are not paired.",
+    "corrected-t": "Corrected t-test: folds share training rows, so their spread is widened. "
+    "It is approximate.",
+    "5x2cv": "5x2cv t-test: five repeats of two folds. It is approximate.",
+}
+
+_IGNORES = {
+    "row": "ignores that both models answered the same examples",
+    "group": "takes the rows of a group to be independent",
+    "run": "is too sure of itself on a few runs",
+    "fold": "takes the folds to be independent, but they share training rows",
+    "data set": "takes scores from different data sets to be on one scale",
+}
+
+
+def check_paired_test(family: Family, asked: str | None, *, preference: bool = False) -> Check:
+    contests = {each.inference.test: each for each in family.contests if each.scope.slice is None}
+    reasons = " ".join(_reason(contest, asked, preference) for contest in contests.values())
+    details = {"tests": list(contests)}
+    if asked is None:
+        return Check(CODE, "pass", reasons, details=details)
+
+    retried = [
+        Retried(
+            before,
+            reconsidered(
+                family, contest, contest.trial.infer(None, before.baseline, before.candidate)
+            ),
+        )
+        for contest, before in most_doubtful(family)
+        if asked != contest.trial.default_test(before.baseline, before.candidate)
+    ]
+    trial = family.contests[0].trial
+    if not retried or (asked in trial.sound and not any(each.changed for each in retried)):
+        return Check(CODE, "pass", reasons, details=details)
+    if asked not in trial.sound:
+        flaw = (
+            "leaves out the test set's noise" if isinstance(trial, Runs) else _IGNORES[trial.unit]
+        )
+        reasons = f"--test {asked} does not suit this design: it {flaw}."
+    default = next((each for each in retried if each.changed), retried[0]).after.test
+    return Check(
+        CODE,
+        "warn",
+        f"{reasons} With {default}, the default here, {would_be(retried, family)}.",
+        "Leave out --test, and never choose a test by its result.",
+        details | {"default": as_details(retried)},
+    )
+
+
+def _reason(contest: Contest, asked: str | None, preference: bool) -> str:
+    trial, test = contest.trial, contest.inference.test
+    pair = contest.baseline, contest.candidate
+    unit = "run" if isinstance(trial, RunScores) else trial.unit
+    unit = (
+        "example"
+        if unit == "row" or (isinstance(trial, Groups) and test not in trial.sound)
+        else unit
+    )
+    if test != (asked or trial.default_test(*pair)):
+        return f"Exact {test} test: the difference does not vary, so it has no interval."
+    if test == "mcnemar" and preference:
+        return "Exact McNemar on the judge's wins and losses; ties favour neither."
+    reason = _REASONS[test].format(unit=unit)
+    if isinstance(trial, Runs) and "seed_share" in contest.inference.details:
+        share = contest.inference.details["seed_share"]
+        helps = "runs" if share > 0.5 else f"{trial.unit}s".replace("rows", "examples")
+        reason += (
+            f" Seeds are {'matched' if trial.matched(*pair) else 'not matched'}. {share:.0%} of the "
+            f"uncertainty comes from seeds and {1 - share:.0%} from the test set, so more {helps} "
+            "would help most."
+        )
+    return reason

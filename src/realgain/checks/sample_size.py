@@ -1,0 +1,71 @@
+"""Were there enough units to see a difference?"""
+
+import math
+from collections.abc import Iterator
+
+from realgain.analysis.family import Family
+from realgain.analysis.trials import RunScores
+from realgain.checks.lines import first_of, merged, size_of, where
+from realgain.phrases import count
+from realgain.records import Check
+
+CODE = "sample-size"
+
+
+def check_sample_size(family: Family) -> Check:
+    if concerns := [*_no_verdict(family), *_out_of_reach(family), *_undetected(family)]:
+        return merged(concerns)
+    trial = family.contests[0].trial
+    units = count(trial.units, "example" if trial.unit == "row" else trial.unit)
+    unsettled = sum(
+        each.verdict == "inconclusive" and each.practical != "negligible"
+        for each in family.comparisons
+    )
+    if unsettled:
+        message = (
+            f"{units} cannot separate {unsettled:,} of {count(len(family.comparisons), 'pair')}."
+        )
+        return Check(CODE, "warn", message, "More test data would; realgain plan says how much.")
+    return Check(CODE, "pass", f"{units} were enough for an answer.")
+
+
+def _no_verdict(family: Family) -> Iterator[Check]:
+    if without := [each for each in family.comparisons if each.verdict is None]:
+        message = f"No verdict{first_of(without, family)}: {without[0].details['no_verdict']}."
+        if all(each.slice is not None for each in without):
+            yield Check(CODE, "warn", message, "Merge the small slices, or add examples to them.")
+        else:
+            yield Check(CODE, "fail", message, "Add test data, or choose another metric.")
+
+
+def _out_of_reach(family: Family) -> Iterator[Check]:
+    for contest, comparison in zip(family.contests, family.comparisons, strict=True):
+        least, trial = contest.inference.least_p, contest.trial
+        if comparison.verdict != "inconclusive" or least < family.threshold:
+            continue
+        units, noun = (trial.units, trial.unit)
+        if isinstance(trial, RunScores) and comparison.test != "two-way-t":
+            units, noun = len(trial.scores[contest.candidate]), "run"
+        needed = math.floor(1 - math.log2(family.threshold)) + 1
+        if units >= needed and comparison.test in ("bootstrap", "permutation", "wild-cluster"):
+            cause, remedy = "So few resamples", "Raise --resamples."
+        else:
+            cause, remedy = f"With this test, {count(units, noun)}", f"Add {noun}s."
+        message = (
+            f"{cause} cannot go below p = {least:.3g}{where(comparison, family)}, so no outcome "
+            f"could have reached {family.threshold:.2g}."
+        )
+        yield Check(CODE, "warn", message, remedy, {"least_p": least})
+        return
+
+
+def _undetected(family: Family) -> Iterator[Check]:
+    for each in family.comparisons:
+        if (size := each.details.get("detectable_difference")) and each.practical != "negligible":
+            message = (
+                f"This test set could detect a difference of {size_of(size, each, family)}"
+                f"{where(each, family)} four times in five; a smaller one may be real and missed."
+            )
+            remedy = "For a smaller one, realgain plan says how much data it takes."
+            yield Check(CODE, "warn", message, remedy, {"detectable_difference": size})
+            return

@@ -1,0 +1,114 @@
+"""The commands."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import realgain
+from realgain import demo as demo_data
+from realgain.cli.flags import (
+    COLUMNS,
+    COPIES,
+    DESIGN,
+    GATE,
+    METRIC,
+    MODELS,
+    OUTPUT,
+    PLAN,
+    VERDICT,
+    pick,
+    taking,
+)
+from realgain.cli.running import run
+
+app = typer.Typer(
+    help="Is this model really better than that one, or is the gap noise?",
+    epilog="Exit status: 0 done, 1 a --require was not met, 2 bad input, 3 an internal error.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+Sources = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="SOURCE...",
+        help="A table, a log or a folder; NAME=SOURCE names the model; - is standard input.",
+    ),
+]
+_COMPARING = (COLUMNS, MODELS, DESIGN, METRIC, VERDICT, COPIES, GATE, OUTPUT)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"realgain {realgain.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command(epilog="Example: realgain compare old.csv new.csv --group patient --min-effect 0.01")
+@taking(*_COMPARING)
+def compare(sources: Sources, **flags: Any) -> None:
+    """Is each candidate better than the baseline?"""
+    run(realgain.compare, sources, flags)
+
+
+@app.command(epilog="Example: realgain rank leaderboard.csv --report leaderboard.html")
+@taking(*_COMPARING)
+def rank(sources: Sources, **flags: Any) -> None:
+    """Which places on this leaderboard are real?"""
+    run(realgain.rank, sources, flags)
+
+
+@app.command(epilog="Example: realgain audit test.csv --train train.csv --require leakage")
+@taking(
+    pick(COLUMNS, "id", "label", "input", "ignore"),
+    pick(DESIGN, "group"),
+    pick(COPIES, "train", "embeddings", "similarity"),
+    GATE,
+    OUTPUT,
+)
+def audit(
+    file: Annotated[str, typer.Argument(help="The test set. It needs no predictions.")],
+    **flags: Any,
+) -> None:
+    """Is this test set as large and as clean as it looks?"""
+    run(realgain.audit, [file], flags)
+
+
+@app.command(epilog="Example: realgain plan old.csv new.csv --difference 0.01")
+@taking(PLAN, COLUMNS, MODELS, DESIGN, METRIC, VERDICT, COPIES, OUTPUT)
+def plan(
+    sources: Annotated[
+        list[str] | None, typer.Argument(metavar="[SOURCE...]", help="A pilot's predictions.")
+    ] = None,
+    **flags: Any,
+) -> None:
+    """How many examples do I need, and what can I detect with these?"""
+    run(realgain.plan, sources or [], flags)
+
+
+@app.command()
+@taking(OUTPUT)
+def demo(
+    save: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Also copy the demo's files there.")
+    ] = None,
+    **flags: Any,
+) -> None:
+    """A worked comparison of two classifiers of handwritten digits."""
+    if save:
+        demo_data.save(save)
+    if flags["format"] in (None, "text"):
+        print(demo_data.INTRODUCTION, end="\n\n")
+    run(realgain.compare, demo_data.SOURCES, flags | {"min_effect": [demo_data.MIN_EFFECT]})

@@ -1,0 +1,126 @@
+"""Every flag, once. A command takes the groups that it needs."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from realgain.analysis.rules import TESTS
+from realgain.metrics.catalogue import BUILT_IN
+
+Flags = dict[str, inspect.Parameter]
+Many = list[str]
+
+
+def _panel(title: str, **flags: tuple[Any, str, str]) -> Flags:
+    """Each flag as its type, its placeholder and its help."""
+    parameters = {}
+    for name, (kind, placeholder, text) in flags.items():
+        flag = "--" + name.replace("_", "-")
+        option = typer.Option(flag, metavar=placeholder or None, help=text, rich_help_panel=title)
+        parameters[name] = inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if kind is bool else None,
+            annotation=Annotated[kind if kind is bool else kind | None, option],
+        )
+    return parameters
+
+
+COLUMNS = _panel(
+    "Columns (most are found by name)",
+    id=(Many, "COL", "Names the example, and pairs the rows. Repeatable."),
+    label=(str, "COL", "The true answer."),
+    prediction=(str, "COL", "A predicted class, number or text."),
+    probability=(str, "COL", "A score for the positive class."),
+    score=(Many, "COL", "An already graded value; in a log, the measure. Repeatable."),
+    preference=(str, "COL", "A judge's win, tie or loss for the candidate (+1, 0, -1)."),
+    input=(Many, "COL", "What the model saw: text, features, an image path. Repeatable."),
+    slice=(Many, "COL", "Also report on each of this column's values. Repeatable."),
+    model_column=(str, "COL", "Names the model, in a long table."),
+    ignore=(Many, "COL", "Hide a column. Repeatable."),
+)
+MODELS = _panel(
+    "Models",
+    models=(Many, "A,B", "Which models to take, in order."),
+    baseline=(str, "NAME", "The model to beat. Default: the first."),
+    reference=(Path, "FILE", "Reference lines, for sources that are line-aligned text."),
+    missing=(str, "drop|worst", "Drop examples with a missing output, or count those as wrong."),
+)
+DESIGN = _panel(
+    "What is not independent",
+    group=(str, "COL", "Rows that belong together: a patient, user or document."),
+    run=(str, "COL", "A retraining of the model, such as its seed."),
+    draw=(str, "COL", "Another sampled answer to the same example."),
+    fold=(str, "COL", "The cross-validation fold."),
+    repeat=(str, "COL", "The repeat of cross-validation."),
+    test_fraction=(float, "SHARE", "The share of rows in each test fold. Default: 1/folds."),
+    dataset=(str, "COL", "One of several data sets, each of which counts once."),
+)
+METRIC = _panel(
+    "Metric",
+    metric=(Many, "NAME", f"{', '.join(BUILT_IN)}; or module:name of your own. Repeatable."),
+    positive=(str, "CLASS", "The positive class. Default: 1 or true."),
+    lower_is_better=(Many, "NAME", "A score that should be small; 'score' in a wide table."),
+    higher_is_better=(Many, "NAME", "A score that should be large, whatever its name."),
+)
+VERDICT = _panel(
+    "Verdict",
+    min_effect=(
+        Many,
+        "SIZE",
+        "The smallest difference that matters, such as 0.01; or METRIC=SIZE.",
+    ),
+    tried=(int, "N", "How many candidates you tried in all, shown or not."),
+    alpha=(float, "LEVEL", "The two-sided level. Default: 0.05."),
+    test=(str, "NAME", f"{', '.join(TESTS)}. Default: the one that fits the design."),
+    correction=(str, "NAME", "max-t, bonferroni, holm, bh or none. Default: max-t on rows."),
+    resamples=(int, "N", "Random draws, where a test needs them. Default: at least 10,000."),
+    rng=(int, "SEED", "Their seed. Default: 0."),
+)
+COPIES = _panel(
+    "Duplicates and leakage",
+    train=(Path, "FILE", "Training data to check for leakage."),
+    embeddings=(Path, "FILE.npy", "One vector for each row, to find near-duplicates by."),
+    similarity=(float, "SHARE", "The least that counts as a near-duplicate."),
+    near_duplicates=(str, "warn|group|off", "Warn of them (the default), group them, or skip."),
+)
+PLAN = _panel(
+    "Plan",
+    difference=(float, "SIZE", "The true difference to detect, such as 0.01."),
+    rows=(int, "N", "The size of the test set (runs or data sets, if those are the units)."),
+    power=(float, "CHANCE", "The chance of detecting it. Default: 0.8."),
+    discordance=(float, "SHARE", "Without a pilot: the share of rows only one model gets right."),
+    sd=(float, "SIZE", "Without a pilot: the standard deviation of a row's difference."),
+)
+GATE = _panel(
+    "Output",
+    require=(Many, "WHAT", "Exit with 1 unless better, matters, not-worse, or a check passes."),
+)
+OUTPUT = _panel(
+    "Output",
+    format=(Literal["text", "json", "markdown", "latex"], "", "What to print. Default: text."),
+    report=(Path, "FILE.html", "Also write one self-contained page."),
+    plot=(Path, "FILE", "Also draw the result as .png, .svg or .pdf."),
+    no_examples=(bool, "", "Keep the examples' text out of the output and the page."),
+)
+
+
+def pick(flags: Flags, *names: str) -> Flags:
+    return {name: flags[name] for name in names}
+
+
+def taking(*groups: Flags) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Show Typer these flags in place of a command's `**flags`."""
+
+    def declare(command: Callable[..., None]) -> Callable[..., None]:
+        signature = inspect.signature(command)
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        shared = [parameter for group in groups for parameter in group.values()]
+        command.__signature__ = signature.replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+        command.__annotations__ |= {parameter.name: parameter.annotation for parameter in shared}
+        return command
+
+    return declare

@@ -1,0 +1,1 @@
+"""Statistical methods: arrays in, p(δ) out. No method knows a metric or a table."""

@@ -1,0 +1,54 @@
+"""How much each independent unit moves an estimate."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from realgain.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Influence:
+    value: float
+    drops: Floats
+    """The value minus the value without one unit, for each distinct unit."""
+    counts: Floats
+    """How many identical units each entry stands for."""
+    shares: Floats
+    """Each unit's share of the rows."""
+
+    def __sub__(self, other: "Influence") -> "Influence":
+        return replace(self, value=self.value - other.value, drops=self.drops - other.drops)
+
+    @cached_property
+    def units(self) -> float:
+        return float(self.counts.sum())
+
+    @cached_property
+    def defined(self) -> bool:
+        return bool(np.isfinite(self.value) and np.isfinite(self.drops).all())
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Each unit's part in the error of the value. They sum to zero."""
+        raw = (1 - self.shares) * self.drops
+        return raw - self.shares * (self.counts * raw).sum()
+
+    @cached_property
+    def variance(self) -> float:
+        """For equal units this is the delete-one jackknife's variance."""
+        return float((self.counts * self.residuals**2 / (1 - self.shares)).sum())
+
+    @cached_property
+    def df(self) -> float:
+        return effective_df(self.shares, self.counts)
+
+
+def effective_df(shares: Floats, counts: Floats) -> float:
+    """Degrees of freedom of the variance (Bell and McCaffrey 2002): units − 1 if all are equal."""
+    if counts.sum() < 2:
+        return 0.0
+    leverage = shares**2 / (1 - shares)
+    total = (counts * (shares**2 - leverage**2)).sum() + (counts * leverage).sum() ** 2
+    return float(f"{1 / total:.10g}")

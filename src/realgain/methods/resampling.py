@@ -1,0 +1,82 @@
+"""Random draws in bounded memory, on every core, the same for any number of threads."""
+
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import pdtr
+
+from realgain.arrays import Floats
+from realgain.progress import track
+
+Draw = Callable[[np.random.Generator, int], Floats]
+"""So many random rows of weights, one weight for each unit."""
+Statistic = Callable[[Floats], Floats]
+"""A value, or a row of values, for each row of weights."""
+
+# A batch of weights stays in the processor's cache; a task is short, so Ctrl-C takes at once.
+_BATCH_CELLS = 1 << 18
+_TASK_BATCHES = 8
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Resampling:
+    draws: int
+    seed: int
+
+    def run(self, draw: Draw, statistic: Statistic, units: int, *, slow: bool = False) -> Floats:
+        """The statistic of every draw. A `slow` one is users' code: one thread, small steps."""
+        batch = max(1, min(_BATCH_CELLS // units, 2 if slow else 512))
+        per_task = batch * _TASK_BATCHES
+        starts = range(0, self.draws, per_task)
+
+        def task(start: int) -> Floats:
+            rng = np.random.Generator(np.random.SFC64([self.seed, start]))
+            stop = min(start + per_task, self.draws)
+            sizes = (min(batch, stop - first) for first in range(start, stop, batch))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                return np.concatenate([statistic(draw(rng, size)) for size in sizes])
+
+        pool = ThreadPoolExecutor(cores())
+        try:
+            results = map(task, starts) if slow else pool.map(task, starts)
+            return np.concatenate(list(track(results, "Resampling", len(starts))))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def with_replacement(counts: Floats) -> Draw:
+    """How often each distinct unit is drawn, when as many are drawn as there are."""
+    total = round(counts.sum())
+    if total > len(counts):
+        return lambda rng, size: rng.multinomial(total, counts / total, size).astype(float)
+
+    # Poisson counts are multinomial given their sum, and a table lookup is several times faster
+    # than drawing indexes. So they supply a little under the total, and indexes the rest.
+    rate = max(0.0, 1 - 3 / math.sqrt(total))
+    steps = np.rint(pdtr(np.arange(12), rate) * 2**16)
+    poisson = np.searchsorted(steps, np.arange(2**16), side="right").astype(np.uint8)
+
+    def draw(rng: np.random.Generator, size: int) -> Floats:
+        bits = rng.bit_generator.random_raw(-(-size * total // 4)).view(np.uint16)
+        weights = poisson.take(bits[: size * total], mode="wrap").reshape(size, total)
+        short = total - weights.sum(axis=1, dtype=np.uint32).astype(np.int64)
+        weights[short < 0], short[short < 0] = 0, total
+        rest = np.repeat(np.arange(size) * total, short) + rng.integers(total, size=short.sum())
+        result = weights.astype(float)
+        np.add.at(result.reshape(-1), rest, 1.0)
+        return result
+
+    return draw
+
+
+def share_as_extreme(extreme: int, draws: int, *, enumerated: bool) -> float:
+    """Among random draws the observed arrangement counts too, so p is never zero."""
+    return extreme / draws if enumerated else (extreme + 1) / (draws + 1)

@@ -1,0 +1,107 @@
+"""Metrics that add up one term for each class, from its hits, labels and predictions.
+
+A unit touches few classes, so everything stays sparse: a thousand classes cost no more than ten.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from realgain.arrays import Floats, Ints
+from realgain.metrics.scorer import Answers, Units, ratio
+
+Terms = Callable[[Floats, Floats, Floats], list[Floats]]
+
+
+class ByClass:
+    def __init__(self, answers: Answers, terms: Terms, finish: Callable[..., Floats]) -> None:
+        assert answers.truth is not None
+        self.answers, self.terms, self.finish = answers, terms, finish
+        self.truth, self.predicted = answers.truth, answers.output
+        self.size = int(max(self.truth.max(), self.predicted.max())) + 1
+        self.tallies = self._tally(self.truth, self.predicted, answers.weight, self.size)
+
+    def _tally(self, truth: Ints, predicted: Ints, weight: Floats, size: int) -> Floats:
+        hit = weight * (self.truth == self.predicted)
+        pairs = ((truth, hit), (truth, weight), (predicted, weight))
+        return np.array([np.bincount(index, amount, size) for index, amount in pairs])
+
+    def _from(self, tallies: Any) -> Floats:
+        return self.finish(*(term.sum(axis=0) for term in self.terms(*tallies)))
+
+    @cached_property
+    def value(self) -> float:
+        return float(self._from(self.tallies))
+
+    def _cells(self, units: Units) -> tuple[Ints, Ints, Floats]:
+        """The unit, class and three tallies of each (unit, class) that occurs."""
+        unit, weight = units.locate(self.answers)
+        keys = unit * self.size + np.array([self.truth, self.predicted])
+        cells, index = np.unique(keys, return_inverse=True)
+        of_truth, of_prediction = index.reshape(keys.shape)
+        tallies = self._tally(of_truth, of_prediction, weight, len(cells))
+        return cells // self.size, cells % self.size, tallies
+
+    def drops(self, units: Units) -> Floats:
+        unit, kind, removed = self._cells(units)
+        before, after = self.terms(*self.tallies), self.terms(*(self.tallies[:, kind] - removed))
+        sums = (
+            whole.sum() + np.bincount(unit, rest - whole[kind], len(units))
+            for whole, rest in zip(before, after, strict=True)
+        )
+        return self.value - self.finish(*sums)
+
+    def resampler(self, units: Units) -> Callable[[Floats], Floats]:
+        from scipy.sparse import csc_array
+
+        unit, kind, tallies = self._cells(units)
+        which, cell = np.nonzero(tallies)
+        matrix = csc_array(
+            (tallies[which, cell], (which * self.size + kind[cell], unit[cell])),
+            shape=(3 * self.size, len(units)),
+        )
+        return lambda weights: self._from((matrix @ weights.T).reshape(3, self.size, -1))
+
+
+def _f1(hits: Floats, labelled: Floats, predicted: Floats) -> Floats:
+    return ratio(2 * hits, labelled + predicted, 0.0)
+
+
+def macro_f1(answers: Answers) -> ByClass:
+    return ByClass(answers, lambda *tallies: [_f1(*tallies)], lambda f1: f1 / answers.classes)
+
+
+def weighted_f1(answers: Answers) -> ByClass:
+    return ByClass(
+        answers,
+        lambda hits, labelled, predicted: [labelled * _f1(hits, labelled, predicted), labelled],
+        ratio,
+    )
+
+
+def balanced_accuracy(answers: Answers) -> ByClass:
+    assert answers.truth is not None
+    classes = np.count_nonzero(np.bincount(answers.truth))
+    return ByClass(
+        answers,
+        lambda hits, labelled, _: [ratio(hits, labelled, 0.0)],
+        lambda recall: recall / classes,
+    )
+
+
+def mcc(answers: Answers) -> ByClass:
+    """As in scikit-learn, a model that always gives one answer scores 0."""
+
+    def terms(hits: Floats, labelled: Floats, predicted: Floats) -> list[Floats]:
+        return [hits, labelled, labelled * predicted, labelled**2, predicted**2]
+
+    def finish(
+        hits: Floats, rows: Floats, crossed: Floats, labelled: Floats, predicted: Floats
+    ) -> Floats:
+        spreads = [rows**2 - squares for squares in (labelled, predicted)]
+        left, right = (np.where(spread > 1e-12 * rows**2, spread, 0) for spread in spreads)
+        return ratio(hits * rows - crossed, np.sqrt(left * right), 0.0)
+
+    return ByClass(answers, terms, finish)

@@ -1,0 +1,204 @@
+"""Metrics of how a model orders the rows. Each sorts once, and then only adds up weights."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from realgain.arrays import Floats, Ints
+from realgain.metrics.scorer import Answers, Scorer, Units, ratio
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """Each unit's weight at each level where it has any, by unit and then by level."""
+
+    unit: Ints
+    level: Ints
+    positive: Floats
+    negative: Floats
+
+    @cached_property
+    def first(self) -> Ints:
+        """Where each unit's cells start."""
+        return np.flatnonzero(np.diff(self.unit, prepend=-1))
+
+    def running(self, amounts: Floats) -> Floats:
+        """The sum so far within each unit."""
+        total = np.cumsum(amounts)
+        return total - (total - amounts)[self.first][self.unit]
+
+
+class _Ranking:
+    """Levels number the distinct scores from the highest down. The truth is true or false."""
+
+    def __init__(self, answers: Answers) -> None:
+        assert answers.truth is not None
+        self.answers, self.truth = answers, answers.truth
+        self.level = np.unique(-answers.output, return_inverse=True)[1]
+        self.positive = np.bincount(self.level, answers.weight * self.truth)
+        self.negative = np.bincount(self.level, answers.weight * ~self.truth)
+        self.positives, self.negatives = self.positive.sum(), self.negative.sum()
+
+    def cells(self, units: Units) -> _Cells:
+        unit, weight = units.locate(self.answers)
+        positive, negative = weight * self.truth, weight * ~self.truth
+        if np.array_equal(unit, np.arange(len(units))):
+            return _Cells(unit, self.level, positive, negative)
+        levels = len(self.positive)
+        keys, cell = np.unique(unit * levels + self.level, return_inverse=True)
+        return _Cells(
+            *np.divmod(keys, levels), np.bincount(cell, positive), np.bincount(cell, negative)
+        )
+
+    def side(self, units: Units, positive: bool) -> tuple[Ints, Callable[[Floats], Floats]]:
+        """One class's levels in order, and a function from units' weights to those answers'."""
+        unit, weight = units.locate(self.answers)
+        index = np.flatnonzero(self.truth == positive)
+        index = index[np.argsort(self.level[index], kind="stable")]
+        unit, weight = unit[index], weight[index]
+        if (weight == 1).all():
+            return self.level[index], lambda weights: weights.take(unit, axis=1)
+        return self.level[index], lambda weights: weights.take(unit, axis=1) * weight
+
+
+def _so_far(weights: Floats) -> Floats:
+    """Along each row, the sums of the first 0, 1, 2... weights."""
+    sums = np.zeros((len(weights), weights.shape[1] + 1))
+    np.cumsum(weights, axis=1, out=sums[:, 1:])
+    return sums
+
+
+class RocAuc(_Ranking):
+    """The share of (positive, negative) pairs in the right order. A tie is half right."""
+
+    @cached_property
+    def positives_above(self) -> Floats:
+        return np.cumsum(self.positive) - self.positive / 2
+
+    @cached_property
+    def right_pairs(self) -> float:
+        return float((self.negative * self.positives_above).sum())
+
+    @cached_property
+    def value(self) -> float:
+        return float(ratio(self.right_pairs, self.positives * self.negatives))
+
+    def drops(self, units: Units) -> Floats:
+        cells = self.cells(units)
+        negatives_below = self.negatives - np.cumsum(self.negative) + self.negative / 2
+        # A pair within the unit is already counted through its positive.
+        others_above = self.positives_above[cells.level]
+        if len(cells.unit) > len(units):
+            others_above -= cells.running(cells.positive) - cells.positive
+        others_above -= cells.positive / 2
+        lost = cells.positive * negatives_below[cells.level] + cells.negative * others_above
+        right, positives, negatives = (
+            np.bincount(cells.unit, amount) for amount in (lost, cells.positive, cells.negative)
+        )
+        pairs = _left(self.positives, positives) * _left(self.negatives, negatives)
+        return self.value - ratio(self.right_pairs - right, pairs)
+
+    def resampler(self, units: Units) -> Callable[[Floats], Floats]:
+        (high, positives), (low, negatives) = self.side(units, True), self.side(units, False)
+        above, above_or_tied = np.searchsorted(low, high), np.searchsorted(low, high, "right")
+        ends = [above] if np.array_equal(above, above_or_tied) else [above, above_or_tied]
+
+        def resampled(weights: Floats) -> Floats:
+            positive, negative = positives(weights), _so_far(negatives(weights))
+            wrong = sum(np.einsum("rp,rp->r", positive, negative.take(end, axis=1)) for end in ends)
+            return 1 - ratio(wrong / len(ends), positive.sum(axis=1) * negative[:, -1])
+
+        return resampled
+
+
+def _left(total: float, removed: Floats) -> Floats:
+    """What remains, and exactly nothing where only round-off does."""
+    return np.where(total - removed > 1e-7, total - removed, 0)
+
+
+class AveragePrecision(_Ranking):
+    """The mean, over the positives, of the precision among the rows scored at least as high."""
+
+    @cached_property
+    def found(self) -> Floats:
+        return np.cumsum(self.positive)
+
+    @cached_property
+    def flagged(self) -> Floats:
+        return np.cumsum(self.positive + self.negative)
+
+    @cached_property
+    def value(self) -> float:
+        return float(ratio((self.positive * self.found / self.flagged).sum(), self.positives))
+
+    def drops(self, units: Units) -> Floats:
+        # From one of a unit's cells to its next, the unit removes the same counts from every
+        # precision. So one running sum serves all the stretches with the same count removed.
+        cells = self.cells(units)
+        found = cells.running(cells.positive)
+        flagged = cells.running(cells.positive + cells.negative).round(7)
+        stop = np.append(cells.level[1:], 0)
+        stop[cells.first - 1] = len(self.positive)
+
+        stretches = np.empty(len(stop))
+        order = np.argsort(flagged, kind="stable")
+        for same in np.split(order, np.flatnonzero(np.diff(flagged[order])) + 1):
+            begin = cells.level[same].min()
+            span = slice(begin, stop[same].max())
+            rest = self.flagged[span] - flagged[same[0]]
+            inverse = ratio(1.0, np.where(rest > 1e-6, rest, 0), 0.0)
+            terms = self.positive[span] * inverse
+            sums = _so_far(np.array([terms * self.found[span], terms]))
+            start = cells.level[same] - begin
+            plain, per_found = sums[:, stop[same] - begin] - sums[:, start]
+            own = cells.positive[same] * (self.found[span][start] - found[same]) * inverse[start]
+            stretches[same] = plain - found[same] * per_found - own
+
+        untouched = np.append(0, np.cumsum(self.positive * self.found / self.flagged))
+        total = untouched[cells.level[cells.first]] + np.bincount(cells.unit, stretches)
+        positives = _left(self.positives, np.bincount(cells.unit, cells.positive))
+        return self.value - ratio(total, positives)
+
+    def resampler(self, units: Units) -> Callable[[Floats], Floats]:
+        (high, positives), (low, negatives) = self.side(units, True), self.side(units, False)
+        hits, misses = np.searchsorted(high, high, "right"), np.searchsorted(low, high, "right")
+
+        def resampled(weights: Floats) -> Floats:
+            positive = positives(weights)
+            found = _so_far(positive).take(hits, axis=1)
+            flagged = found + _so_far(negatives(weights)).take(misses, axis=1)
+            precision = found / np.maximum(flagged, 1e-300)
+            return ratio(np.einsum("rp,rp->r", positive, precision), positive.sum(axis=1))
+
+        return resampled
+
+
+class OneAgainstRest:
+    """The mean of a two-class metric over the classes that the labels have."""
+
+    def __init__(self, answers: Answers, binary: Callable[[Answers], Scorer]) -> None:
+        assert answers.truth is not None
+        self.parts = [
+            binary(replace(answers, truth=answers.truth == kind, output=answers.output[:, kind]))
+            for kind in np.unique(answers.truth)
+        ]
+        self.value = float(np.mean([part.value for part in self.parts]))
+
+    def drops(self, units: Units) -> Floats:
+        return sum((part.drops(units) for part in self.parts), np.zeros(1)) / len(self.parts)
+
+    def resampler(self, units: Units) -> Callable[[Floats], Floats]:
+        parts = [part.resampler(units) for part in self.parts]
+        return lambda weights: np.mean([part(weights) for part in parts], axis=0)
+
+
+def roc_auc(answers: Answers) -> Scorer:
+    return RocAuc(answers) if answers.output.ndim == 1 else OneAgainstRest(answers, RocAuc)
+
+
+def average_precision(answers: Answers) -> Scorer:
+    if answers.output.ndim == 1:
+        return AveragePrecision(answers)
+    return OneAgainstRest(answers, AveragePrecision)

@@ -1,0 +1,122 @@
+"""What a metric is given, and what it gives back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from realgain.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answers:
+    """One trained model's answers, in the form that its metric needs."""
+
+    output: NDArray[Any]
+    truth: NDArray[Any] | None = None
+    example: Ints
+    """The example that each answer belongs to, ascending."""
+    weight: Floats
+    """How many examples an answer stands for: 1/k for one of k draws."""
+    classes: int = 0
+    """How many classes the labels and all models' predictions have between them."""
+
+    def take(self, keep: Bools) -> "Answers":
+        """The answers to the kept examples, which are numbered afresh."""
+        index = np.flatnonzero(keep[self.example])
+        return replace(
+            self,
+            output=self.output[index],
+            truth=None if self.truth is None else self.truth[index],
+            example=np.cumsum(keep)[self.example[index]] - 1,
+            weight=self.weight[index],
+        )
+
+
+def pooled(parts: Sequence[Answers], examples: int) -> Answers:
+    """Several models' answers as one model's, on as many copies of the examples."""
+    truths = [part.truth for part in parts if part.truth is not None]
+    return replace(
+        parts[0],
+        output=np.concatenate([part.output for part in parts]),
+        truth=np.concatenate(truths) if truths else None,
+        example=np.concatenate([part.example + i * examples for i, part in enumerate(parts)]),
+        weight=np.concatenate([part.weight for part in parts]),
+    )
+
+
+@dataclass(frozen=True)
+class Units:
+    """The independent units that the examples fall into."""
+
+    of_example: Ints
+    sizes: Floats
+    """The examples in one copy of each unit."""
+    counts: Floats
+    """How many identical units each stands for."""
+
+    @classmethod
+    def rows(cls, examples: int) -> "Units":
+        return cls(np.arange(examples), np.ones(examples), np.ones(examples))
+
+    @classmethod
+    def groups(cls, codes: Ints) -> "Units":
+        sizes = np.bincount(codes)
+        present = sizes > 0
+        return cls((np.cumsum(present) - 1)[codes], sizes[present] * 1.0, np.ones(present.sum()))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def examples(self) -> float:
+        return float((self.sizes * self.counts).sum())
+
+    @cached_property
+    def shares(self) -> Floats:
+        return self.sizes / self.examples
+
+    def locate(self, answers: Answers) -> tuple[Ints, Floats]:
+        """Each answer's unit, and its weight in one copy of that unit."""
+        unit = self.of_example[answers.example]
+        return unit, answers.weight / self.counts[unit]
+
+
+class Scorer(Protocol):
+    """A metric applied to one model's answers. An undefined value is NaN."""
+
+    @property
+    def value(self) -> float: ...
+
+    def drops(self, units: Units) -> Floats:
+        """The value minus the value without one copy of each unit."""
+
+    def resampler(self, units: Units) -> Callable[[Floats], Floats]:
+        """A function from rows of weights on the units to the value under each."""
+
+
+Takes = Literal["class", "binary", "ranking", "probability", "number", "text", "score", "anything"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    name: str
+    higher_is_better: bool
+    takes: Takes
+    scorer: Callable[[Answers], Scorer]
+    statistics: Callable[[Any, Any], Floats] | None = None
+    """For a metric of sums: from truths and outputs to each answer's terms in those sums."""
+    bounds: tuple[float, float] = (-np.inf, np.inf)
+    percent: bool = False
+    by_class: bool = False
+    """Every class counts alike, so a rare one makes the value unsteady."""
+    direction_assumed: bool = False
+
+
+def ratio(numerator: Any, denominator: Any, otherwise: float = np.nan) -> Floats:
+    """Denominators are counts or sums of squares, which round-off can leave just off zero."""
+    defined = np.abs(denominator) > 1e-9
+    return np.where(defined, numerator / np.where(defined, denominator, 1), otherwise)
