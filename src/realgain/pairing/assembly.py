@@ -17,7 +17,8 @@ from realgain.pairing.missing import refuse_missing, without_failed_runs
 from realgain.pairing.order import content_order
 from realgain.pairing.outputs import Shared, runs_of, shared_outputs
 from realgain.pairing.paired import Examples, Paired
-from realgain.pairing.parts import Part, parts_of
+from realgain.pairing.parts import Part
+from realgain.pairing.splitting import parts_of
 from realgain.phrases import quoted
 from realgain.readers.column import Column
 from realgain.readers.headers import plain
@@ -43,8 +44,9 @@ def pair(sources: Sequence[object], options: InputOptions, *, all_pairs: bool) -
     shared = shared_outputs(parts)
     matching = match(parts, graded=not shared.needs_label)
     verbatim = compares_text(options)
+    notes: list[Check] = []
     if matching.by == "run":
-        examples, notes = _the_whole_test_set(parts), []
+        examples = _the_whole_test_set(parts)
     else:
         examples, notes = describe(
             parts, matching, needs_label=shared.needs_label, verbatim=verbatim
@@ -99,7 +101,7 @@ def _refuse_mixed_designs(parts: list[Part]) -> None:
             f"{role}s" + (f" ({quoted([used[role]])})" if used[role] else "")
             for role in (ones[0], others[0])
         )
-        repeat = f", or add --repeat {used['run']} if each seed made new folds"
+        repeat = f", or add --repeat {used.get('run')} if each seed made new folds"
         raise InputError(
             f"{origin}: {one} cannot be combined with {other}. Runs combine with groups and draws, "
             "and folds with data sets. Leave one out, hiding its column with --ignore"

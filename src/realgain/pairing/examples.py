@@ -138,7 +138,10 @@ class _Merger:
             return self.merge(cells, exact=exact)
         except _Disagreement as found:
             if self.matching.by == "position":
-                remedy = "They have no ids, so they were paired by position. Name the column that identifies an example with --id."
+                remedy = (
+                    "They have no ids, so they were paired by position. Name the column that "
+                    "identifies an example with --id."
+                )
             raise InputError(
                 f"The sources disagree on the {role} of {count(len(found.examples), 'example')}: "
                 f"{found.evidence}. "
@@ -226,11 +229,8 @@ def _differ(ours: Column, theirs: Column, exact: bool) -> Bools:
     if a.dtype == b.dtype and a.equals(b):
         return np.zeros(len(a), dtype=bool)
     differing = (as_text(a) != as_text(b)).fill_null(False).to_numpy(writable=True)
-    if not differing.any():
+    if not differing.any() or (exact and pl.Boolean not in (a.dtype, b.dtype)):
         return differing
-    if exact:
-        if ours.decimal == theirs.decimal and pl.Boolean not in (a.dtype, b.dtype):
-            return differing
     if ours.is_numeric() and theirs.is_numeric():
         x, y = ours.numbers(), theirs.numbers()
         is_whole = (x % 1 == 0) & (y % 1 == 0)

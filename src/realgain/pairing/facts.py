@@ -44,9 +44,10 @@ def _kind(name: str, tables: list[Table]) -> ScoreKind | None:
         )
     poolings = {table.facts.scores.get(name, ScoreKind()).pooling for table in tables}
     if len(poolings) > 1:
+        origins = quoted(table.origin for table in tables)
         raise InputError(
-            f"{quoted([name])} does not add up in the same way in {quoted(t.origin for t in tables)}"
-            ". Check that they measure the same thing."
+            f"{quoted([name])} does not add up in the same way in {origins}. "
+            "Check that they measure the same thing."
         )
     direction = next((known for known in directions if known is not None), None)
     return replace(next(iter(kinds.values())), higher_is_better=direction)

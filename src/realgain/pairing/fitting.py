@@ -5,8 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import polars as pl
 
+from realgain.arrays import Floats
+from realgain.errors import InputError
 from realgain.options import several
+from realgain.pairing.naming import its_columns
+from realgain.phrases import quoted
 from realgain.readers.column import Column
 from realgain.readers.headers import is_unnamed, plain, role_of
 from realgain.readers.numerals import MARKERS
@@ -16,7 +21,7 @@ _TEXT_METRICS = {"bleu", "chrf", "wer"}
 _REGRESSION_METRICS = {"mae", "mse", "rmse", "r2"}
 _SAMPLE = 2_000
 _DESCRIBES_THE_EXAMPLE = re.compile(
-    r"(?i:(.*[\W_])?(id|idx)|#|no\.?|row|age|year|sex|gender|patient|subject|user|speaker|site"
+    r"(?i:(.*[\W_]|[qupsg])?(id|idx)|#|no\.?|row|age|year|sex|gender|patient|subject|user|speaker|site"
     r"|group|cluster|step|epoch|timestamp)|.*[a-z](Id|ID)"
 )
 _CONFIDENCE = re.compile(r"(.+)conf(idence)?")
@@ -30,19 +35,61 @@ def compares_text(options: Mapping[str, Any]) -> bool:
     return bool(metric_names(options) & _TEXT_METRICS)
 
 
-def measurements(table: Table, names: list[str]) -> list[str]:
-    """The columns of numbers. A few bad cells do not hide one: they get an error later."""
-    return [name for name in _plausible(table, names) if _holds_numbers(_sample(table, name))]
+def only_score(table: Table, free: list[str], label: str | None) -> str:
+    """The one column of numbers. A few bad cells do not hide one: they get an error later."""
+    numeric = [name for name in _plausible(table, free) if _holds_numbers(_sample(table, name))]
+    numeric = _without_counters(table, numeric, least=1)
+    if len(numeric) == 1 and label is None:
+        return numeric[0]
+    if numeric and label is not None:
+        name = next((name for name in numeric if plain(name) == "score"), numeric[0])
+        raise InputError(
+            f"{table.origin}: beside a label, {quoted([name])} could be a grade or a model's "
+            f"output. Add --score {name} if it is already graded, --probability {name} if it "
+            f"scores the positive class, or --prediction {name}. {its_columns(table)}"
+        )
+    raise InputError(
+        f"{table.origin}: it is not clear which column holds the model's results. Choose among "
+        f"{quoted(numeric or table.frame.columns, 30)} with --score, or with --prediction or "
+        "--probability and --label."
+    )
 
 
 def model_columns(
+    table: Table,
+    free: list[str],
+    label: str | None,
+    options: Mapping[str, Any],
+    named: list[str],
+    all_pairs: bool,
+) -> list[str]:
+    """The models already named, and the free columns that fit beside them and the label."""
+    models = named + _fitting(table, free, label, options, named)
+    if len(models) < 2:
+        found = f"only {quoted(models)}" if models else "no column"
+        if label is not None:
+            found += f" (beside the label {quoted([label])}; if they are scores, --ignore it)"
+        raise InputError(
+            f"{table.origin}: a comparison needs two models, but {found} looks like one. Name "
+            "their columns with --models, or the column of their names with --model-column, or "
+            f"give a file for each. {its_columns(table)}"
+        )
+    if len(models) > 2 and not all_pairs and options.get("baseline") is None:
+        raise InputError(
+            f"{table.origin}: {len(models)} columns could be models: {quoted(models, 12)}. "
+            f"Choose with --models, as in --models {models[0]},{models[1]}, or compare all the "
+            "others with a --baseline, or use rank."
+        )
+    return models
+
+
+def _fitting(
     table: Table, free: list[str], label: str | None, options: Mapping[str, Any], named: list[str]
 ) -> list[str]:
-    """The free columns that fit beside the label, and beside the models already named."""
     samples = {name: _sample(table, name) for name in named + _plausible(table, free)}
     numeric = [name for name, cells in samples.items() if _holds_numbers(cells)]
     if label is None:
-        found = _without_counts(numeric, samples)
+        found = _without_counts(_without_counters(table, numeric, least=2), samples)
     elif compares_text(options):
         found = [name for name in samples if name not in numeric]
     else:
@@ -55,7 +102,7 @@ def _fitting_label(
 ) -> list[str]:
     if metric_names(options) & _REGRESSION_METRICS or _has_fractions(label):
         return numeric
-    classes = set(label.classes().names)
+    classes = {name.casefold() for name in label.classes().names}
     predictions = [name for name, cells in samples.items() if _comes_from(cells, classes)]
     if len(classes - set(MARKERS)) == 2:
         scores = _without_counts(numeric, samples, predictions)
@@ -84,17 +131,30 @@ def _sample(table: Table, name: str) -> Column:
 
 
 def _holds_numbers(cells: Column) -> bool:
-    if 2 * cells.unreadable().sum() < len(cells):
-        return True
-    # Numbers that are ambiguous, such as 1,234, are still numbers.
-    return 2 * sum(
-        bool(re.fullmatch(r"[-+\d.,%]*\d%?", t or "")) for t in cells.texts()[:20]
-    ) > min(len(cells), 20) and any("," in (text or "") for text in cells.texts()[:20])
+    unreadable = cells.unreadable()
+    if unreadable.any():
+        # An ambiguous number, such as 1,234, is still a number.
+        is_numeral = cells.values.cast(pl.String).str.contains(r"^[-+]?\d[\d.,]*%?$")
+        unreadable = unreadable & ~is_numeral.fill_null(False).to_numpy()
+    return bool(2 * unreadable.sum() < len(cells))
 
 
-def _readable(cells: Column) -> np.ndarray:
-    numbers = cells.take(~cells.unreadable()).numbers()
-    return numbers[~np.isnan(numbers)]
+def _readable(cells: Column) -> Floats:
+    numbers = cells.readable()
+    return numbers[np.isfinite(numbers)]
+
+
+def _without_counters(table: Table, numeric: list[str], least: int) -> list[str]:
+    """Without the columns that only number the rows, if enough others remain."""
+
+    def counts_rows(name: str) -> bool:
+        numbers = _readable(table.column(name))
+        if len(numbers) < 3 or np.ptp(numbers) != len(numbers) - 1:
+            return False
+        return bool((np.diff(np.sort(numbers)) == 1).all())
+
+    others = [name for name in numeric if not counts_rows(name)]
+    return others if len(others) >= least else numeric
 
 
 def _has_fractions(cells: Column) -> bool:
@@ -106,7 +166,7 @@ def _comes_from(cells: Column, classes: set[str]) -> bool:
     if not len(cells) or _has_fractions(cells):
         return False
     found = cells.classes()
-    share = np.array([name in classes for name in found.names])[found.codes].mean()
+    share = np.array([name.casefold() in classes for name in found.names])[found.codes].mean()
     return bool(share >= 0.5 if _holds_numbers(cells) else share > 0)
 
 

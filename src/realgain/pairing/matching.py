@@ -7,6 +7,7 @@ import numpy as np
 
 from realgain.arrays import Ints
 from realgain.errors import InputError
+from realgain.pairing.naming import its_columns
 from realgain.pairing.order import key_codes
 from realgain.pairing.parts import Part
 from realgain.phrases import count, quoted
@@ -28,6 +29,9 @@ class Matching:
 
 def match(parts: list[Part], *, graded: bool) -> Matching:
     """`graded`: the parts hold scores, so that a row may stand for a whole fold or run."""
+    has_runs = len(parts) > len({part.models for part in parts})
+    if graded and has_runs and all(len(part) == 1 for part in parts):
+        return Matching("run", 1)
     if all(part.roles.id for part in parts):
         if len({len(part.roles.id) for part in parts}) > 1:
             ids = quoted({", ".join(part.roles.id) for part in parts})
@@ -41,9 +45,6 @@ def match(parts: list[Part], *, graded: bool) -> Matching:
             return _refusing_repeats("design", parts, keys)
         if (found := _by_key("design", parts, keys))[1] is None:
             return found[0]
-    has_runs = len(parts) > len({part.models for part in parts})
-    if graded and has_runs and all(len(part) == 1 for part in parts):
-        return Matching("run", 1)
     has_draws = any(part.roles.draw for part in parts)
     if len(parts) == 1 and not has_draws:
         return Matching("row", len(parts[0]))
@@ -154,7 +155,6 @@ def _by_position(parts: list[Part]) -> Matching:
             f"Nothing shows which of the {len(first):,} rows of {without_id.title} are the same "
             "examples as the others': there is no id, no unique input, and no label in each to "
             "check their order by. Name the column that identifies an example with --id, or, if "
-            "each row is a training run, --run. "
-            f"The columns are {quoted(without_id.table.frame.columns, 30)}."
+            f"each row is a training run, --run. {its_columns(without_id.table)}"
         )
     return Matching("position", len(first))

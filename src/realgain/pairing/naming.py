@@ -1,8 +1,9 @@
-"""What the models are called, and which of them the user chose."""
+"""The names of models and columns, and which of them the options mean."""
 
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,29 @@ from realgain.errors import InputError
 from realgain.options import several
 from realgain.phrases import quoted
 from realgain.readers.headers import plain
+from realgain.readers.table import Table
 
 
 def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
+
+
+def find_column(table: Table, name: str) -> str | None:
+    """The column of that name, ignoring case and spacing if that leaves no doubt."""
+    if name in table.frame:
+        return name
+    alike = [column for column in table.frame.columns if plain(column) == plain(name)]
+    return alike[0] if len(alike) == 1 else None
+
+
+def no_such_column(table: Table, name: str, option: str) -> InputError:
+    return InputError(
+        f"{table.origin} has no column {quoted([name])} for {flag(option)}. {its_columns(table)}"
+    )
+
+
+def its_columns(table: Table) -> str:
+    return f"Its columns are {quoted(table.frame.columns, 30)}."
 
 
 def stem(path: Path) -> str:
@@ -44,9 +64,14 @@ def _differing_parts(paths: list[Path]) -> list[str]:
     parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100
     if len({stem(path) for path in paths}) > 1:
         parts = [(*each[:-1], stem(path)) for each, path in zip(parts, paths, strict=True)]
-    start = len(os.path.commonprefix(parts))
-    end = len(os.path.commonprefix([each[start:][::-1] for each in parts]))
+    start = _shared_length(parts)
+    end = _shared_length([each[start:][::-1] for each in parts])
     return ["/".join(each[start : len(each) - end]) for each in parts]
+
+
+def _shared_length(sequences: list[tuple[str, ...]]) -> int:
+    alike = (len(set(items)) == 1 for items in zip(*sequences, strict=False))
+    return len(list(takewhile(bool, alike)))
 
 
 def chosen_models(

@@ -56,8 +56,9 @@ def content_order(height: int, values: Iterable[Column], names: Iterable[Column]
     tied, key, size = np.arange(height), np.zeros(height, dtype=np.int64), 1
     rows = None
     while remaining and len(tied):
-        # Pack columns into one integer, until it is likely to tell the rows apart.
-        while remaining and size < min(len(tied) ** 2 // 16 + 2, _KEY_SPACE // len(tied)):
+        # Pack columns into one integer, until it is likely to tell most of the rows apart.
+        blocks, room = size, min(len(tied) ** 2, _KEY_SPACE // height)
+        while remaining and (size == blocks or size < room):
             column, is_name = remaining.pop()
             ranks, distinct = _ranks(column, rows, is_name)
             key, size = key * distinct + ranks, size * distinct
@@ -69,12 +70,8 @@ def content_order(height: int, values: Iterable[Column], names: Iterable[Column]
             break
         same = np.diff(key[within]) == 0
         still = np.append(same, False) | np.append(False, same)
-        tied, key, size = tied[still], np.cumsum(~np.append(False, same)[still]), 1
-        rows = order[tied]
-        if len(tied):
-            column, is_name = remaining.pop()
-            ranks, distinct = _ranks(column, rows, is_name)
-            key, size = key * distinct + ranks, (int(key[-1]) + 1) * distinct
+        tied, key = tied[still], np.cumsum(~np.append(False, same)[still]) - 1
+        rows, size = order[tied], int(key.max(initial=0)) + 1
     return order
 
 

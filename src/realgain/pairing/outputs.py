@@ -9,6 +9,7 @@ import polars as pl
 from realgain.arrays import Ints
 from realgain.errors import InputError
 from realgain.pairing.matching import Matching
+from realgain.pairing.naming import its_columns
 from realgain.pairing.paired import Run
 from realgain.pairing.parts import Part
 from realgain.phrases import quoted
@@ -51,8 +52,8 @@ def shared_outputs(parts: list[Part]) -> Shared:
     if not has_label and (bare := next((part for part in parts if not part.roles.score), None)):
         raise InputError(
             f"{bare.table.origin} has a model's outputs, but no label to grade them by. Name the "
-            "column of true values with --label, or that of graded results with --score. The "
-            f"columns are {quoted(bare.table.frame.columns, 30)}."
+            "column of true values with --label, or that of graded results with --score. "
+            + its_columns(bare.table)
         )
     held = {part.table.origin: _output_names(part) for part in parts}
     listing = "; ".join(f"{origin} has {quoted(names)}" for origin, names in list(held.items())[:4])

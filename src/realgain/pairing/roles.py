@@ -1,5 +1,6 @@
 """Which of a table's columns plays which role."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -8,7 +9,7 @@ from typing import Any
 from realgain.errors import InputError
 from realgain.options import InputOptions, several
 from realgain.pairing import fitting
-from realgain.pairing.naming import chosen_models, flag
+from realgain.pairing.naming import chosen_models, find_column, flag, listed_models, no_such_column
 from realgain.phrases import quoted
 from realgain.readers.column import class_name
 from realgain.readers.headers import ROLE_NAMES, is_unnamed, plain, role_of
@@ -21,7 +22,7 @@ DESCRIPTIVE = ("label", "group", "input", "slice")
 _REPEATABLE = ("id", "score", "input", "slice")
 _DESIGN = ("run", "draw", "fold", "repeat", "dataset")
 _ALL = ("id", *DESCRIPTIVE, *OUTPUTS, "preference", "model_column", *_DESIGN)
-_OVERRIDE_A_LOG = ("id", "group", "slice", "input", "dataset", "run")
+_OVERRIDE_A_LOG = ("id", "group", "slice", "input", *_DESIGN)
 
 
 @dataclass(frozen=True)
@@ -44,53 +45,42 @@ def assign_roles(
         return draft.override(table.roles)
     draft.take_options(_ALL, optional=() if alone else DESCRIPTIVE)
     if "preference" in draft.roles:
-        draft.guess_examples(paired=True)
+        draft.guess_examples(lenient=True)
         return draft.layout()
     models = draft.take_named_models() if alone else []
     if not models:
-        draft.guess("model_column")
-    # What only one table shows is never paired, so it needs less care in the choice of its id.
+        draft.guess_model_column(alone=alone)
+    # A wide table's rows are already paired, so a poor choice among its ids does no harm.
     is_wide = alone and "model_column" not in draft.roles
-    draft.guess_examples(paired=is_wide)
+    draft.guess_examples(lenient=is_wide)
     if not models and not draft.has_outputs():
         draft.guess_outputs()
-    if is_wide and not draft.has_outputs():
-        models = draft.guess_models(models, all_pairs)
-    elif not draft.has_outputs():
-        draft.guess_only_score()
+    label = draft.roles.get("label")
+    if not draft.has_outputs() and not is_wide:
+        draft.give("score", [fitting.only_score(table, draft.free, label)])
+    elif not draft.has_outputs() and not listed_models(options):
+        models = fitting.model_columns(table, draft.free, label, options, models, all_pairs)
+        draft.use(models)
     return draft.layout(models)
 
 
-def assign_example_roles(table: Table, options: InputOptions, *, training: bool) -> Layout:
+def assign_example_roles(table: Table, options: InputOptions, *, training: bool = False) -> Layout:
     """The roles in a table that need hold no model's outputs."""
     if table.model_columns is not None:
         return Layout(table.roles or Roles())
     draft = _Draft(table, options)
     if table.roles is not None:
         return draft.override(table.roles)
-    if training:
-        draft.take_options(("id", *DESCRIPTIVE), optional=("id", "label", "group", "slice"))
-    else:
-        draft.take_options(_ALL, optional=())
-    draft.guess_id(paired=True)
+    draft.take_options(_ALL, optional=())
+    draft.guess_id(lenient=True)
     draft.guess("label")
     draft.guess("input")
+    if not training and "id" in draft.roles:
+        ids = table.frame[list(draft.roles["id"])]
+        if ids.n_unique() < ids.height:
+            for role in ("model_column", "run", "draw", "repeat"):
+                draft.guess(role)
     return draft.layout()
-
-
-def find_column(table: Table, name: str) -> str | None:
-    """The column of that name, ignoring case and spacing if that leaves no doubt."""
-    if name in table.frame:
-        return name
-    alike = [column for column in table.frame.columns if plain(column) == plain(name)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def no_such_column(table: Table, name: str, role: str) -> InputError:
-    return InputError(
-        f"{table.origin} has no column {quoted([name])} for {flag(role)}. Its columns are "
-        f"{quoted(table.frame.columns, 30)}."
-    )
 
 
 class _Draft:
@@ -104,7 +94,8 @@ class _Draft:
         self.free = [name for name in table.frame.columns if name not in self.ignored]
 
     def _named(self, role: str) -> tuple[str, ...]:
-        names = several(self.options.get(role))
+        given = several(self.options.get(role))
+        names = tuple(os.fspath(n) if isinstance(n, os.PathLike) else n for n in given)
         if not all(isinstance(name, str) for name in names) or (
             len(names) > 1 and role not in (*_REPEATABLE, "ignore")
         ):
@@ -114,12 +105,12 @@ class _Draft:
             )
         return names
 
-    def _give(self, role: str, names: list[str]) -> None:
+    def give(self, role: str, names: list[str]) -> None:
         if names:
             self.roles[role] = tuple(dict.fromkeys(names)) if role in _REPEATABLE else names[0]
-            self._use(names)
+            self.use(names)
 
-    def _use(self, names: list[str]) -> None:
+    def use(self, names: list[str]) -> None:
         self.free = [name for name in self.free if name not in names]
 
     def _called(self, role: str) -> list[str]:
@@ -135,7 +126,7 @@ class _Draft:
         if len(names) > 1:
             raise InputError(
                 f"{self.table.origin}: each of the columns {quoted(names)} could be the "
-                f"{role.replace('_', ' ')}. Choose with {flag(role)}, as in {flag(role)} {names[0]}."
+                f"{role.replace('_', ' ')}. Choose one, as in {flag(role)} {names[0]}."
             )
         return names
 
@@ -149,20 +140,26 @@ class _Draft:
                     continue
                 elif role not in optional:
                     raise no_such_column(self.table, name, role)
-            self._give(role, found)
+            self.give(role, found)
 
     def override(self, fixed: Roles) -> Layout:
         """A log's own roles, but for those that the user names or hides."""
+        for role in ("label", "prediction", "probability", "preference"):
+            if self._named(role) not in ((), several(getattr(fixed, role))):
+                raise InputError(
+                    f"The format of {self.table.origin} settles which values are compared. "
+                    f"Leave out {flag(role)}."
+                )
         self.take_options(_OVERRIDE_A_LOG, optional=())
         reassigned = {self.roles.get("run"), self.roles.get("dataset")}
         for role in _ALL:
             if role not in self.roles:
                 names = [name for name in several(getattr(fixed, role)) if name not in self.ignored]
                 is_design = role in _DESIGN or role == "id"
-                self._give(role, [n for n in names if not (is_design and n in reassigned)])
+                self.give(role, [n for n in names if not (is_design and n in reassigned)])
         weights = [kind.weight for kind in self.table.facts.scores.values() if kind.weight]
-        self._use([*weights, *self.table.facts.scores, *fixed.class_probabilities.values()])
-        self._use([*self.table.must_match, *self.table.should_match])
+        self.use([*weights, *self.table.facts.scores, *fixed.class_probabilities.values()])
+        self.use([*self.table.must_match, *self.table.should_match])
         self.roles["class_probabilities"] = fixed.class_probabilities
         layout = self.layout()
         # A log's task is part of the id, and may also be a group that nobody declared.
@@ -176,30 +173,35 @@ class _Draft:
         names = self._called(role)
         if role in ("run", "model_column") and len(names) > 1:
             names = [name for name in names if self._varies(name)] or names[:1]
-        self._give(role, names if role in _REPEATABLE else self._only(role, names))
+        self.give(role, names if role in _REPEATABLE else self._only(role, names))
 
-    def guess_id(self, *, paired: bool) -> None:
+    def guess_model_column(self, *, alone: bool) -> None:
+        """In a lone table, one that never changes is a remark: the models must be columns."""
+        if not alone or any(map(self._varies, self._called("model_column"))):
+            self.guess("model_column")
+
+    def guess_id(self, *, lenient: bool) -> None:
         names = self._called("id")
         if len(names) > 1:
-            self._use([name for name in names if plain(name) == "index"])
+            self.use([name for name in names if plain(name) == "index"])
             names = [name for name in names if plain(name) != "index"] or names
-        if len(names) > 1 and paired:
+        if len(names) > 1 and lenient:
             names = [max(names, key=lambda name: self.table.column(name).values.n_unique())]
-        self._give("id", self._only("id", names))
+        self.give("id", self._only("id", names))
 
-    def guess_examples(self, *, paired: bool) -> None:
-        self.guess_id(paired=paired)
+    def guess_examples(self, *, lenient: bool) -> None:
+        self.guess_id(lenient=lenient)
         for role in ("label", "input", "run"):
             self.guess(role)
         for role in ("draw", "fold", "repeat"):
             names = self._only(role, self._called(role))
-            self._use(names)
-            self._give(role, [name for name in names if self._varies(name)])
+            self.use(names)
+            self.give(role, [name for name in names if self._varies(name)])
         for name in self._only("dataset", self._called("dataset")):
             key = [self.roles.get(role) for role in ("model_column", "repeat", "fold")]
             rows = self.table.frame[[name, *filter(None, key)]]
             if self._varies(name) and rows.n_unique() == rows.height:
-                self._give("dataset", [name])
+                self.give("dataset", [name])
 
     def has_outputs(self) -> bool:
         return any(role in self.roles for role in (*OUTPUTS, "class_probabilities"))
@@ -211,7 +213,7 @@ class _Draft:
             self._take_class_probabilities("prob", checked=True)
         for name in ROLE_NAMES["score"]:
             if "score" not in self.roles and (name == "correct" or "label" not in self.roles):
-                self._give("score", [column for column in self.free if plain(column) == name][:1])
+                self.give("score", [column for column in self.free if plain(column) == name][:1])
 
     def _take_class_probabilities(self, prefix: str, *, checked: bool) -> bool:
         """`prob_<class>` columns. Unchecked, `prob_old` and `prob_new` would pass for classes."""
@@ -225,36 +227,14 @@ class _Draft:
                 return False
         if len(found) > 1:
             self.roles["class_probabilities"] = found
-            self._use(list(found.values()))
+            self.use(list(found.values()))
         return len(found) > 1
-
-    def guess_only_score(self) -> None:
-        numeric = fitting.measurements(self.table, self.free)
-        if len(numeric) == 1 and "label" not in self.roles:
-            self._give("score", numeric)
-            return
-        if "label" in self.roles and numeric:
-            name = next((name for name in numeric if plain(name) == "score"), numeric[0])
-            raise InputError(
-                f"{self.table.origin}: beside a label, {quoted([name])} could be a grade or a "
-                f"model's output. Add --score {name} if it is already graded, --probability {name} "
-                f"if it scores the positive class, or --prediction {name}. The columns are "
-                f"{quoted(self.table.frame.columns, 30)}."
-            )
-        raise InputError(
-            f"{self.table.origin}: it is not clear which column holds the model's results. Choose "
-            f"among {quoted(numeric or self.table.frame.columns, 30)} with --score, or with "
-            "--prediction or --probability and --label."
-        )
 
     def take_named_models(self) -> list[str]:
         """The columns that --models or --baseline name, which make the table wide."""
         if "model_column" in self.roles or self.has_outputs():
             return []
-        wanted = self.options.get("models") or self.options.get("baseline")
-        if wanted is None:
-            return []
-        if self.options.get("models"):
+        if listed_models(self.options):
             columns = self.table.frame.columns
             try:
                 names = chosen_models(columns, self.options, where=f"{self.table.origin}'s columns")
@@ -262,38 +242,17 @@ class _Draft:
                 if self._called("model_column"):
                     return []
                 raise
+        elif (baseline := self.options.get("baseline")) is not None:
+            names = list(filter(None, [find_column(self.table, str(baseline))]))
         else:
-            names = list(filter(None, [find_column(self.table, str(wanted))]))
+            return []
         if taken := [name for name in names if name not in self.free]:
             raise InputError(
                 f"{self.table.origin}: {quoted(taken)} cannot be a model and also have another "
                 "role. Name it in one option only."
             )
-        self._use(names)
+        self.use(names)
         return names
-
-    def guess_models(self, named: list[str], all_pairs: bool) -> list[str]:
-        if self.options.get("models"):
-            return named
-        found = fitting.model_columns(
-            self.table, self.free, self.roles.get("label"), self.options, named
-        )
-        models = named + found
-        if len(models) < 2:
-            raise InputError(
-                f"{self.table.origin}: a comparison needs two models, but "
-                f"{'only ' + quoted(models) if models else 'no column'} looks like one. Name their "
-                f"columns with --models, or the column of their names with --model-column, or give "
-                f"a file for each. The columns are {quoted(self.table.frame.columns, 30)}."
-            )
-        if len(models) > 2 and not (all_pairs or self.options.get("baseline")):
-            raise InputError(
-                f"{self.table.origin}: {len(models)} columns could be models: {quoted(models, 12)}. "
-                f"Choose with --models, as in --models {models[0]},{models[1]}, or compare all the "
-                "others with a --baseline, or use rank."
-            )
-        self._use(found)
-        return models
 
     def layout(self, models: list[str] | None = None) -> Layout:
         roleless = [name for name in self.free if not is_unnamed(name)]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -83,6 +84,10 @@ class Column:
         """The cells that are neither missing nor finite numbers."""
         return self._parsed[1]
 
+    def readable(self) -> Floats:
+        """Like `numbers`, but an unreadable cell gives NaN or infinity instead of an error."""
+        return self._parsed[0]
+
     def numbers(self) -> Floats:
         """Finite numbers, and NaN for a missing cell. Anything else is an InputError."""
         numbers, unreadable = self._parsed
@@ -117,7 +122,7 @@ class Column:
 
     def levels(self) -> Classes:
         """Like `classes`, for names: 007 and 7 differ, and fold 2 sorts before fold 10."""
-        return _coded(self.values, trim)
+        return _coded(self.values, _name)
 
     def texts(self) -> list[str | None]:
         is_text = self.values.dtype == pl.String
@@ -126,14 +131,19 @@ class Column:
 
 def class_name(value: object) -> str:
     """The one spelling of a class, as in `Classes.names`."""
-    text = trim(str(value))
-    if (word := text.lower()) in numerals.WORDS and len(word) > 1:
+    text = _name(str(value))
+    if (word := text.lower()) in numerals.WORDS:
         return numerals.TRUTH_VALUES.get(word, word)
     if _INTEGER.fullmatch(text):
         return str(int(text))
     if _NUMBER.fullmatch(text) and math.isfinite(number := float(text)):
         return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
     return text
+
+
+def _name(text: str) -> str:
+    """macOS writes é as two characters, and everything else as one."""
+    return unicodedata.normalize("NFC", trim(text))
 
 
 def _coded(values: pl.Series, spell: Callable[[str], str]) -> Classes:

@@ -2,9 +2,11 @@
 
 import csv
 import io
+import re
 from collections import Counter
-from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
@@ -31,14 +33,11 @@ def read_delimited(text: str, origin: str) -> Table:
         delimiter = ","
     above = header_row(samples[delimiter])
     header = samples[delimiter][above]
-    try:
-        body = _parse_quickly(text, delimiter, above, len(header))
-    except pl.exceptions.PolarsError:
-        body = _parse_carefully(text, delimiter, above, len(header), origin)
-    return table_from(header, body, origin, first_row=above + 2)
+    body = _parse(text, delimiter, above, len(header), origin)
+    return table_from(header, body, origin, above + 2, commas_are_free=delimiter != ",")
 
 
-def _reader(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
+def _reader(text: str, delimiter: str, *, strict: bool = False) -> Any:
     return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
@@ -48,21 +47,36 @@ def _regularity(rows: list[list[str]]) -> float:
     return max((n for width, n in widths.items() if width > 1), default=0) / widths.total()
 
 
-def _parse_quickly(text: str, delimiter: str, above: int, width: int) -> pl.DataFrame:
-    start = text[:_SAMPLE_CHARACTERS]
-    reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
-    for _ in islice(reader, above + 1):
-        pass
-    if f'{delimiter} "' in start and '"' + delimiter + " " in start:
-        raise pl.exceptions.ComputeError("Polars keeps the quotes that follow a space")
-    return pl.read_csv(
-        text.encode(),
-        has_header=False,
-        separator=delimiter,
-        skip_lines=reader.line_num,
-        schema={str(i): pl.String for i in range(width)},
-        truncate_ragged_lines=False,
-    )
+def _parse(text: str, delimiter: str, above: int, width: int, origin: str) -> pl.DataFrame:
+    reader = _reader(text[:_SAMPLE_CHARACTERS], delimiter)
+    next(islice(reader, above, None))
+    content = text.encode()
+
+    def by_polars(quote: str | None) -> pl.DataFrame:
+        return pl.read_csv(
+            content,
+            has_header=False,
+            separator=delimiter,
+            quote_char=quote,
+            skip_lines=reader.line_num,
+            schema={str(i): pl.String for i in range(width)},
+            truncate_ragged_lines=False,
+        )
+
+    body = None
+    has_quotes = b'"' in content
+    # Polars would keep the quotes in `a, "b"` as part of the cell.
+    if not (has_quotes and re.search(re.escape(delimiter) + ' +"[^"]', text[:_SAMPLE_CHARACTERS])):
+        with suppress(pl.exceptions.PolarsError):
+            body = by_polars('"')
+    if has_quotes and delimiter == "\t":
+        # Text joined by tabs is often not quoted at all, and a quotation mark that opens one cell
+        # would swallow the rows up to the next.
+        lines = pl.Series([text.rstrip("\n")]).str.split("\n").explode()[reader.line_num :]
+        is_regular = (lines.str.count_matches("\t", literal=True) == width - 1).all()
+        if is_regular and (body is None or body.height < len(lines)):
+            body = by_polars(None)
+    return _parse_carefully(text, delimiter, above, width, origin) if body is None else body
 
 
 def _parse_carefully(

@@ -23,7 +23,7 @@ def origin_of(path: Path) -> str:
 @contextmanager
 def open_bytes(path: Path) -> Iterator[BinaryIO]:
     """The file's content as a stream, unpacked if it is gzip."""
-    origin = str(path)
+    origin = origin_of(path)
     try:
         with ExitStack() as stack:
             stream: Any = stack.enter_context(path.open("rb"))

@@ -64,7 +64,7 @@ def series_of(name: str, cells: Any) -> pl.Series:
     if isinstance(cells, np.ma.MaskedArray) or (is_pandas(cells) and _is_nullable(cells)):
         return from_objects(name, cells.tolist())
     if hasattr(cells, "to_pylist"):
-        return from_objects(name, cells.to_pylist())
+        return pl.Series(cells).alias(name)
     array = np.asarray(cells)
     if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
         array = array.astype(np.float64)

@@ -59,9 +59,18 @@ def _roles_in(cells: list[str]) -> int:
 
 
 def table_from(
-    header: Sequence[str | None], body: pl.DataFrame, origin: str, first_row: int
+    header: Sequence[str | None],
+    body: pl.DataFrame,
+    origin: str,
+    first_row: int,
+    *,
+    commas_are_free: bool = False,
 ) -> Table:
-    """The table with this header. `first_row` is the number of the body's first row."""
+    """The table with this header. `first_row` is the number of the body's first row.
+
+    Only where `commas_are_free`, as between semicolons, can one column's 0,5 make another
+    column's 1.234 a thousand. Elsewhere that cell is more likely a list.
+    """
     names = [trim(cell or "") for cell in header] + [""] * (body.width - len(header))
     _refuse_data_as_header(names, origin, first_row - 1)
     body = body.select(trimmed(pl.nth(i)).alias(str(i)) for i in range(body.width))
@@ -81,7 +90,9 @@ def table_from(
     if columns and all(cells.null_count() for cells in columns):
         filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
         frame, rows = frame.filter(filled), rows[filled.to_numpy()]
-    table = Table(frame=frame, origin=origin, rows=rows, decimal=decimal_mark(frame))
+    mark = decimal_mark(frame)
+    decimal = mark if commas_are_free or mark == "." else None
+    table = Table(frame=frame, origin=origin, rows=rows, decimal=decimal)
     if frame.height:
         _refuse_repeated_header(table)
         _refuse_summary_row(table)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from realgain.errors import InputError
-from realgain.options import InputOptions
+from realgain.options import InputOptions, several
 from realgain.phrases import count, quoted
 from realgain.readers.cells import tidy
 from realgain.readers.column import class_name
@@ -27,6 +27,13 @@ def role_arrays(options: Mapping[str, Any]) -> dict[str, Any]:
 
 def read_arrays(models: Mapping[Any, Any], options: InputOptions) -> Table:
     given = role_arrays(options)
+    for option in ("prediction", "probability", "score", "model_column"):
+        if options.get(option) is not None:
+            raise InputError(
+                f"{option}= names a table's column, and a dict's values are the models' outputs. "
+                "Leave it out: metric= decides what the values hold."
+            )
+    models = {name: v for name, v in models.items() if name not in several(options.get("ignore"))}
     _refuse_differing_indexes({**{f"{role}=": value for role, value in given.items()}, **models})
     outputs = {str(name): _columns(str(name), values) for name, values in models.items()}
     if len(outputs) < len(models):
@@ -98,6 +105,8 @@ def _columns(name: str, values: Any) -> list[pl.Series]:
     """One column, or one for each column of a matrix."""
     if isinstance(values, range):
         values = np.array(values)
+    if isinstance(values, pl.Series) and values.dtype == pl.Array:
+        values = values.to_numpy()
     if isinstance(values, list | tuple):
         if not values or not isinstance(values[0], list | tuple | np.ndarray):
             return [series_of(name, values)]

@@ -1,6 +1,7 @@
 """Tables saved as JSON or JSON Lines."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -13,12 +14,13 @@ from realgain.readers.cells import from_objects
 from realgain.readers.headers import UNNAMED, role_of
 from realgain.readers.table import Table
 
+_KEY = re.compile(r'"[^"]*":')
+_SPACE = re.compile(r"\s*")
+
 
 def read_json(text: str, origin: str) -> Table:
     text = text.rstrip()
-    # One flat record a line is the usual large file, and safe to leave to Polars.
-    lines = text.count("\n") + 1
-    if lines > 1 and "[" not in text and text.count("{") == text.count("\n{") + 1 == lines:
+    if _is_flat_and_regular(text):
         with suppress(pl.exceptions.PolarsError):
             frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
             return Table(frame=frame, origin=origin)
@@ -28,12 +30,20 @@ def read_json(text: str, origin: str) -> Table:
     return Table(frame=_frame(values[0], origin), origin=origin)
 
 
+def _is_flat_and_regular(text: str) -> bool:
+    """The usual large file, with the same fields on each line, is safe to leave to Polars."""
+    lines = text.count("\n") + 1
+    if lines == 1 or "[" in text or not text.count("{") == text.count("\n{") + 1 == lines:
+        return False
+    return text.count('":') == sum(map(text.count, set(_KEY.findall(text, 0, text.index("\n")))))
+
+
 def _documents(text: str, origin: str) -> tuple[list[Any], list[int]]:
     """Each top-level value, and the line it starts on."""
     decoder = json.JSONDecoder(strict=False)
     values, lines, line, start, end = [], [], 1, 0, 0
     while end < len(text):
-        previous, start = start, json.decoder.WHITESPACE.match(text, end).end()  # type: ignore[attr-defined]
+        previous, start = start, _SPACE.match(text, end).end()  # type: ignore[union-attr]
         line += text.count("\n", previous, start)
         try:
             value, end = decoder.raw_decode(text, start)
@@ -101,7 +111,7 @@ def _columns(records: list[Any], prefix: str, depth: int, origin: str) -> dict[s
         if not prefix:
             raise _not_a_table(origin)
         return {prefix[:-1]: from_objects(prefix[:-1], records)}
-    columns = {}
+    columns: dict[str, pl.Series] = {}
     for key in keys:
         name, cells = f"{prefix}{key}", [record.get(key) for record in records]
         if set(map(type, cells)) - {type(None)} == {dict}:

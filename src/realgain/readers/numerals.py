@@ -4,7 +4,7 @@ import polars as pl
 
 TRUTH_VALUES = {"true": "1", "false": "0"}
 WORDS = TRUTH_VALUES | {"yes": "1", "no": "0", "pass": "1", "fail": "0"}
-WORDS |= {"y": "1", "n": "0", "passed": "1", "failed": "0", "correct": "1", "incorrect": "0"}
+WORDS |= {"passed": "1", "failed": "0", "correct": "1", "incorrect": "0"}
 
 _MARKERS = ["NA", "N/A", "NaN", "None", "Null", "<NA>", "#N/A", "#DIV/0!", "#VALUE!", "#NUM!"]
 MARKERS = sorted(

@@ -49,7 +49,7 @@ def read_plain(path: Path) -> Table:
 def _read_text(text: str, origin: str) -> Table:
     if not text or text.isspace():
         raise InputError(f"{origin} is empty. Check the step that wrote it.")
-    if "\0" in text[:1024]:
+    if text.count("\0", 0, 1024) > 4:
         raise InputError(f"{origin} is not a table of text. Save it as CSV, Parquet or JSON Lines.")
     return read_json(text, origin) if _JSON_START.match(text) else read_delimited(text, origin)
 

@@ -18,7 +18,7 @@ from realgain.readers import logs, searches
 from realgain.readers.files import open_bytes
 from realgain.readers.frames import is_frame, read_frame
 from realgain.readers.headers import role_of
-from realgain.readers.in_memory import read_arrays, read_columns, role_arrays
+from realgain.readers.in_memory import REPEATABLE_ROLES, read_arrays, read_columns, role_arrays
 from realgain.readers.json_tables import from_records
 from realgain.readers.plain import read_plain
 from realgain.readers.table import Table
@@ -32,6 +32,8 @@ class Source:
     name: str | None = None
     """What the user called the model."""
     path: Path | None = None
+    ordered: bool = False
+    """Its models come in an order that the user chose, so the first can be the baseline."""
 
 
 def read(sources: Sequence[object], options: InputOptions) -> list[Source]:
@@ -55,7 +57,7 @@ def _read_source(source: Any, name: str | None, origin: str, options: InputOptio
             name, source = _split_name(source)
         return [_read_path(Path(source), name, options)]
     if (tables := searches.read_search(source, options)) is not None:
-        return [Source(tables, name)]
+        return [Source(tables, name, ordered=True)]
     if isinstance(source, Mapping) and name is None and _holds_sources(source, options):
         return [
             found
@@ -107,10 +109,6 @@ def _is_file_name(value: object) -> bool:
     return isinstance(value, str) and value.removesuffix(".gz").endswith((*TABLE_SUFFIXES, ".eval"))
 
 
-def _names_columns(value: object) -> bool:
-    return all(isinstance(each, str) for each in several(value))
-
-
 def _holds_sources(source: Mapping[Any, Any], options: InputOptions) -> bool:
     """Whether a dict names sources. Beside an array of labels, a frame holds probabilities."""
     frames_are_tables = isinstance(options.get("label"), str | None)
@@ -122,12 +120,16 @@ def _holds_sources(source: Mapping[Any, Any], options: InputOptions) -> bool:
 
 def _is_table(source: Mapping[Any, Any], options: InputOptions) -> bool:
     """Whether a dict holds a table's columns, with the roles among them, or only models."""
-    given = role_arrays(options).values()
+    given = role_arrays(options)
     if given:
-        return all(_names_columns(value) and set(several(value)) <= set(source) for value in given)
-    return any(
-        role_of(str(key)) in ("id", "label", "run", "fold", "dataset") for key in source
-    ) or (options.get("model_column") is not None)
+        return all(_names_keys(role, value, source) for role, value in given.items())
+    roles = {role_of(str(key)) for key in source}
+    return bool(roles & {"id", "label", "run", "fold", "dataset"} or options.get("model_column"))
+
+
+def _names_keys(role: str, value: object, source: Mapping[Any, Any]) -> bool:
+    names = several(value) if role in REPEATABLE_ROLES else (value,)
+    return all(isinstance(name, str) and name in source for name in names)
 
 
 def _split_name(source: str | os.PathLike[str]) -> tuple[str | None, str]:
