@@ -156,6 +156,13 @@ def test_neither_row_order_nor_model_order_nor_format_matters(pair, tmp_path):
     ).all()
 
 
+def test_a_long_column_of_words_sorts_as_text():
+    words = np.random.default_rng(0).choice(["dog", "cat", "Eel"], 20_000)
+    assert words[content_order(len(words), [Column(pl.Series(words))], [])].tolist() == sorted(
+        words
+    )
+
+
 @pytest.mark.parametrize("height", [1, 2, 7, 3_000])
 def test_content_order_is_lexicographic(height):
     rng = np.random.default_rng(height)

@@ -77,6 +77,12 @@ def test_every_form_gives_the_same_table(load, form):
     assert table.column("score").numbers().tolist() == [0.5, 0.25, 1234.5]
 
 
+@pytest.mark.parametrize("text", ["Ж", "à", "½ °C", "😀", "猫 µ"])
+def test_utf_8_is_never_taken_for_windows_text(load, text):
+    content = "id,label\n" + "".join(f"{i},{text}\n" for i in range(20))
+    assert load(content).column("label").texts() == [text] * 20
+
+
 def test_rows_are_numbered_as_in_the_file(load):
     assert load("Title\n\nid,score\n1,1\n\n2,1\n").column("id").place(1).endswith("row 6")
     assert load('{"id": 1}\n\n{"id": 2}').column("id").place(1).endswith("row 3")

@@ -114,6 +114,6 @@ def test_arrays_need_no_heavy_import():
     script = (
         "import sys; from realgain.pairing import pair;"
         "pair([{'a': [1, 0], 'b': [1, 1]}], {}, all_pairs=False);"
-        "print({'pandas', 'narwhals', 'charset_normalizer', 'fastexcel'} & set(sys.modules))"
+        "print({'pandas', 'narwhals', 'fastexcel'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

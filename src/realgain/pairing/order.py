@@ -10,6 +10,7 @@ from realgain.readers.cells import as_text
 from realgain.readers.column import Column
 
 _KEY_SPACE = 2**62
+_SAMPLE = 1_000
 
 
 def key_codes(keys: Sequence[Sequence[Column]]) -> tuple[list[Ints], int]:
@@ -28,6 +29,12 @@ def _name_ranks(pieces: list[pl.Series]) -> tuple[Ints, int]:
         if not numbers.null_count():
             return dense_ranks(numbers.to_numpy())
     text = pl.concat([as_text(piece) for piece in pieces]).fill_null("")
+    if len(text) > _SAMPLE and text.head(_SAMPLE).n_unique() < _SAMPLE // 10:
+        # Few distinct names: sort those alone.
+        distinct = text.unique()
+        if 2 * len(distinct) < len(text):
+            ranks, size = _name_ranks([distinct])
+            return text.replace_strict(distinct, pl.Series(ranks)).to_numpy(), size
     numbers = text.cast(pl.Int64, strict=False)
     if not numbers.null_count() and (numbers.cast(pl.String) == text).all():
         return dense_ranks(numbers.to_numpy())

@@ -64,8 +64,12 @@ def _text_of(cell: Any) -> str | None:
         return cell.decode(errors="backslashreplace")
     if isinstance(cell, list | tuple | dict):
         cell = json.dumps(cell, ensure_ascii=False, default=_text_of)
-    # Model output cut in the middle of an emoji leaves half of it, which is not valid text.
-    return str(cell).encode(errors="backslashreplace").decode()
+    return valid_text(str(cell))
+
+
+def valid_text(text: str) -> str:
+    """Output cut in the middle of an emoji leaves half of it, which cannot be stored."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def as_text(values: pl.Series) -> pl.Series:

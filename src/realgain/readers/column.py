@@ -16,6 +16,7 @@ from realgain.phrases import quoted
 from realgain.readers import numerals
 from realgain.readers.cells import as_text, gather, trim
 
+_LONG = 10_000
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _DECIMAL_COMMA = re.compile(r"[+-]?[0-9]+,[0-9]+")
@@ -78,6 +79,9 @@ class Column:
 
     def is_numeric(self) -> bool:
         """Whether `numbers` would succeed."""
+        # A column of words usually shows itself in its first cell.
+        if len(self) > _LONG and isinstance(first := self.values[0], str) and first.isalpha():
+            return Column(self.values.head(1)).is_numeric() and not self._parsed[1].any()
         return not self._parsed[1].any()
 
     def unreadable(self) -> Bools:

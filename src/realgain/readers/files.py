@@ -12,6 +12,7 @@ from realgain.errors import InputError
 from realgain.readers import limits
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _CHUNK_BYTES = 1 << 20
 
 
@@ -60,17 +61,18 @@ def decode(content: bytes, origin: str) -> str:
 
     # Unrestricted, it mistakes short Western files for other code pages. Its measure of "mess"
     # is made for prose, and would reject tables of code or symbols.
-    match = from_bytes(
+    matches = from_bytes(
         content,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=_ENCODINGS,
         threshold=float("inf"),
         preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    )
+    if not matches:
         raise InputError(
             f"{origin} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
         )
-    return str(match)
+    # Nearly any bytes are valid Windows-1252, while valid UTF-8 is no accident.
+    return str(min(matches, key=lambda match: _ENCODINGS.index(match.encoding)))
 
 
 def too_large(origin: str, limit: int) -> InputError:

@@ -10,7 +10,7 @@ import polars as pl
 
 from realgain.errors import InputError
 from realgain.readers import limits
-from realgain.readers.cells import from_objects
+from realgain.readers.cells import from_objects, valid_text
 from realgain.readers.headers import UNNAMED, role_of
 from realgain.readers.table import Table
 
@@ -73,7 +73,7 @@ def _frame(document: Any, origin: str) -> pl.DataFrame:
     if len(records) == 1:
         return from_records(records[0], origin)
     if not records and len(lists) == len(values) and len(set(map(len, lists))) == 1:
-        return pl.DataFrame(from_objects(name, cells) for name, cells in document.items())
+        return pl.DataFrame(from_objects(valid_text(k), cells) for k, cells in document.items())
     if values and all(isinstance(value, dict) for value in values):
         return _from_nested(document, origin)
     if values and not lists and any(map(role_of, document)):
@@ -113,7 +113,7 @@ def _columns(records: list[Any], prefix: str, depth: int, origin: str) -> dict[s
         return {prefix[:-1]: from_objects(prefix[:-1], records)}
     columns: dict[str, pl.Series] = {}
     for key in keys:
-        name, cells = f"{prefix}{key}", [record.get(key) for record in records]
+        name, cells = valid_text(f"{prefix}{key}"), [record.get(key) for record in records]
         if set(map(type, cells)) - {type(None)} == {dict}:
             columns |= _columns([cell or {} for cell in cells], f"{name}.", depth + 1, origin)
             continue

@@ -9,6 +9,8 @@ from typing import Literal
 import polars as pl
 
 from realgain.arrays import Ints
+from realgain.errors import InputError
+from realgain.phrases import quoted
 from realgain.readers.cells import tidy
 from realgain.readers.column import Column
 from realgain.records import Check
@@ -89,11 +91,17 @@ class Table:
     decimal: str | None = None
     """The file's decimal mark, if some column shows which it is."""
     path: Path | None = None
+    trimmed: bool = False
+    """The reader has already trimmed all text, which is not worth doing twice."""
 
     def column(self, name: str, *, verbatim: bool = False) -> Column:
         """One column's cells. Unless verbatim, text is trimmed and empty text is missing."""
+        if name == "*" or (name.startswith("^") and name.endswith("$")):
+            raise InputError(
+                f"{self.origin}: the name {quoted([name])} would be taken for a pattern. Rename it."
+            )
         if (name, verbatim) not in self._columns:
-            values = tidy(self.frame.get_column(name), verbatim=verbatim)
+            values = tidy(self.frame.get_column(name), verbatim=verbatim or self.trimmed)
             self._columns[name, verbatim] = Column(values, self.origin, self.rows, self.decimal)
         return self._columns[name, verbatim]
 
