@@ -122,8 +122,8 @@ def _named_table(source: Mapping[Any, Any], options: InputOptions) -> Table:
     note = Check(
         "same-examples",
         "warn",
-        "the folds are paired by position: nothing shows that the models had the same splits",
-        "call cross_validate with return_indices=True, and give searches the same list of splits",
+        "The folds are paired by position: nothing shows that the models had the same splits.",
+        "Call cross_validate with return_indices=True, and give searches the same list of splits.",
     )
     facts = replace(table.facts, tried=_tried(models, options), notes=() if verified else (note,))
     return replace(table, facts=facts)

@@ -76,16 +76,26 @@ def search_table(
         raise InputError(f"{origin}: every fit failed. Fit with error_score='raise' to see why.")
     fitted = {name: scores for name, scores in models.items() if name not in failed}
     table = fold_table(fitted, origin, options, folds)
-    note = Check(
-        "same-examples",
-        "warn",
-        f"{count(len(failed), 'candidate')} failed on every split, left out: {quoted(failed)}",
-        "fit with error_score='raise' to see why",
-    )
     baseline = options.get("baseline")
+    notes = []
+    if failed:
+        message = f"Left out {count(len(failed), 'candidate')} that never fitted: {quoted(failed)}."
+        remedy = "Fit with error_score='raise' to see why."
+        notes.append(Check("same-examples", "warn", message, remedy))
+    if _picked_by_score(baseline, fitted, next(iter(table.facts.scores))):
+        message = f'The baseline "{baseline}" is the best or the worst of the search.'
+        remedy = "If you picked it for that, use rank, which corrects for every pair."
+        notes.append(Check("multiple-comparisons", "warn", message, remedy))
     tried = len(fitted) - (baseline is None or baseline in fitted)
-    facts = replace(table.facts, tried=tried or None, notes=(note,) if failed else ())
-    return replace(table, facts=facts)
+    return replace(table, facts=replace(table.facts, tried=tried or None, notes=tuple(notes)))
+
+
+def _picked_by_score(baseline: str | None, models: dict[str, FoldScores], scorer: str) -> bool:
+    totals = [sum(scores[scorer]) for scores in models.values()]
+    totals = [total for total in totals if not math.isnan(total)]
+    if baseline is None or baseline not in models or len(totals) <= 2:
+        return False
+    return any(math.isclose(sum(models[baseline][scorer]), end(totals)) for end in (min, max))
 
 
 def fold_table(

@@ -1,0 +1,165 @@
+"""Cross-validate scikit-learn estimators on the same splits, and compare their scores."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Unpack
+
+import numpy as np
+
+from realgain.api.comparing import compare
+from realgain.api.verdicts import reject_unknown
+from realgain.errors import InputError, import_extra
+from realgain.options import Options
+from realgain.phrases import quoted
+from realgain.progress import track
+from realgain.readers.logs.cv_results import FoldScores, fold_table
+from realgain.readers.splits import of_indices
+from realgain.results import Result
+
+_FOLDS = 10
+_REPEATS = 10
+_SEED = 0
+_ROLES_OF_ROWS = {"group", "label", "slice", "input", "metric"}
+
+_Split = tuple[Any, Any]
+
+
+def compare_estimators(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = None,
+    groups: Any = None,
+    scoring: Any = None,
+    n_jobs: int | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Is each estimator better than the first, when both are trained on data like X and y?
+
+    `cv`, `groups`, `scoring` and `n_jobs` are as in scikit-learn's `cross_validate`. The default
+    is 10 repeats of 10 folds: by group if there are groups, else stratified for classifiers.
+    The other options are those of `compare`.
+    """
+    import_extra("sklearn", extra="sklearn", needed_for="compare_estimators")
+    _check_arguments(estimators, options)
+    kind = _shared_kind(estimators)
+    scoring = scoring or {"classifier": "accuracy", "regressor": "r2"}.get(kind or "")
+    seed = options.get("rng") or _SEED
+    splits = _splits(cv, X, y, groups, stratified=kind == "classifier", seed=seed)
+    scores = _cross_validate(estimators, X, y, splits, scoring, n_jobs)
+
+    known = of_indices(splits)
+    scorers = options.get("score") or list(next(iter(scores.values())))
+    table = fold_table(scores, "the estimators", {"score": scorers}, known.folds)
+    facts = replace(table.facts, test_fraction=known.test_fraction, flattened_folds=False)
+    return compare(replace(table, facts=facts), **options)
+
+
+def _check_arguments(estimators: Mapping[str, Any], options: Options) -> None:
+    """Before the fits, which may take hours."""
+    if not isinstance(estimators, Mapping) or len(estimators) < 2:
+        raise InputError('Give at least two estimators, by name: {"old": old, "new": new}.')
+    reject_unknown("compare_estimators", options)
+    if misplaced := options.keys() & _ROLES_OF_ROWS:
+        raise InputError(
+            f"compare_estimators compares whole folds, so {quoted(sorted(misplaced))} does not "
+            "apply. Give the metric as scoring=, and the groups as groups=."
+        )
+    if options.get("baseline") not in (None, *map(str, estimators)):
+        raise InputError(f"baseline= must be one of {quoted(estimators)}.")
+
+
+def _shared_kind(estimators: Mapping[str, Any]) -> str | None:
+    from sklearn.utils import get_tags
+
+    kinds = set()
+    for name, estimator in estimators.items():
+        if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+            raise InputError(
+                f'"{name}" is not an estimator. Pass an instance, such as LogisticRegression(); '
+                "to compare predictions, use realgain.compare."
+            )
+        kinds.add(get_tags(estimator).estimator_type)
+    if kinds >= {"classifier", "regressor"}:
+        raise InputError("Classifiers and regressors have no score in common. Compare each kind.")
+    return next(iter(kinds & {"classifier", "regressor"}), None)
+
+
+def _splits(cv: Any, X: Any, y: Any, groups: Any, *, stratified: bool, seed: int) -> list[_Split]:
+    """Drawn once, so that even an unseeded splitter gives every estimator the same."""
+    from sklearn.model_selection import GroupKFold, check_cv
+
+    try:
+        if cv is None:
+            splits = _default_splits(X, y, groups, stratified=stratified, seed=seed)
+        elif isinstance(cv, Integral) and groups is not None:
+            # scikit-learn would ignore the groups.
+            splits = list(GroupKFold(cv).split(X, y, groups))
+        else:
+            splits = list(check_cv(cv, y, classifier=stratified).split(X, y, groups))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"X and y cannot be split: {error} Check them, cv= and groups=.") from None
+    if len(splits) < 2:
+        raise InputError("One split cannot show how scores vary. Give cv= at least two.")
+    if groups is not None:
+        codes = np.unique(np.asarray(groups), return_inverse=True)[1]
+        if any(np.isin(codes[test], codes[train]).any() for train, test in splits):
+            raise InputError(
+                "cv= puts rows of one group in both training and test. "
+                "Leave cv= out, or give a splitter that keeps groups whole, such as GroupKFold."
+            )
+    return splits
+
+
+def _default_splits(X: Any, y: Any, groups: Any, *, stratified: bool, seed: int) -> list[_Split]:
+    from sklearn import model_selection as selection
+    from sklearn.utils.multiclass import type_of_target
+
+    if groups is None:
+        stratified = stratified and type_of_target(y) in ("binary", "multiclass")
+        splitter = selection.RepeatedStratifiedKFold if stratified else selection.RepeatedKFold
+        return list(splitter(n_splits=_FOLDS, n_repeats=_REPEATS, random_state=seed).split(X, y))
+    if len(np.unique(np.asarray(groups))) <= _FOLDS:
+        # Every repeat would be the same, and would only pretend to be more evidence.
+        return list(selection.LeaveOneGroupOut().split(X, y, groups))
+    # For that reason too, not StratifiedGroupKFold: it shuffles only groups with like classes.
+    seeds = np.random.default_rng(seed).integers(2**31, size=_REPEATS)
+    repeats = (selection.GroupKFold(_FOLDS, shuffle=True, random_state=int(s)) for s in seeds)
+    return [split for repeat in repeats for split in repeat.split(X, y, groups)]
+
+
+def _cross_validate(
+    estimators: Mapping[str, Any],
+    X: Any,
+    y: Any,
+    splits: list[_Split],
+    scoring: Any,
+    n_jobs: int | None,
+) -> dict[str, FoldScores]:
+    from sklearn.utils.parallel import Parallel, delayed
+
+    # Split by split, so that an estimator that cannot be fitted fails early.
+    fits = [(str(name), model, split) for split in splits for name, model in estimators.items()]
+    results = Parallel(n_jobs=n_jobs, return_as="generator")(
+        delayed(_fit_and_score)(name, model, X, y, split, scoring) for name, model, split in fits
+    )
+    scores: dict[str, FoldScores] = {str(name): {} for name in estimators}
+    for name, result in track(results, "Fitting", len(fits)):
+        for scorer, score in result.items():
+            scores[name].setdefault(scorer, []).append(score)
+    return scores
+
+
+def _fit_and_score(
+    name: str, estimator: Any, X: Any, y: Any, split: _Split, scoring: Any
+) -> tuple[str, dict[str, float]]:
+    from sklearn.model_selection import cross_validate
+
+    try:
+        result = cross_validate(estimator, X, y, cv=[split], scoring=scoring, error_score="raise")
+    except (TypeError, ValueError, AttributeError) as error:
+        raise InputError(f'"{name}" could not be fitted and scored: {error}') from error
+    scores = {key[5:]: float(values[0]) for key, values in result.items() if key[:5] == "test_"}
+    return name, {scoring: scores["score"]} if isinstance(scoring, str) else scores
