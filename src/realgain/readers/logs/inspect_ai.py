@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from realgain.errors import InputError
@@ -77,9 +76,9 @@ def _table(all_logs: list[Log], options: InputOptions) -> Table:
     notes = [note for log in logs for note in _notes(log, list(chosen.values()))]
     if len(logs) < len(all_logs):
         left_out = [log.header.task for log in all_logs if log not in logs]
-        message = f"{origin}: tasks without this score left out: {quoted(left_out)}"
+        message = f"Left out {count(len(left_out), 'task')} without this score: {quoted(left_out)}."
         notes.append(
-            Check("same-examples", "warn", message, "compare those under their own --score")
+            Check("same-examples", "warn", message, "Compare those under their own --score.")
         )
     graded = [
         name
@@ -89,6 +88,7 @@ def _table(all_logs: list[Log], options: InputOptions) -> Table:
     return Table(
         frame=cells.frame_of(columns | scores, [s.details for _, s in rows], "metadata.", scores),
         origin=origin,
+        path=Path(origin),
         model=logs[0].header.model,
         roles=Roles(id=("task", "id"), draw="epoch", input=("input",), score=tuple(scores)),
         should_match=("target",),
@@ -129,22 +129,22 @@ def _notes(log: Log, keys: list[str]) -> Iterator[Check]:
             "same-examples",
             "warn",
             f'{log.path} did not finish (its status is "{header.status}"), and the samples that '
-            "finish first tend to be the easy ones",
-            "complete it with `inspect eval-retry`",
+            "finish first tend to be the easy ones.",
+            "Complete it with `inspect eval-retry`.",
         )
     elif header.planned is not None and len(log.samples) < header.planned:
         yield Check(
             "same-examples",
             "warn",
-            f"{log.path} holds {len(log.samples):,} of {count(header.planned, 'sample')}",
-            "use the log as Inspect wrote it, from a run without early stopping",
+            f"{log.path} holds {len(log.samples):,} of {count(header.planned, 'sample')}.",
+            "Use the log as Inspect wrote it, from a run without early stopping.",
         )
     if "mean" not in header.reducers:
         yield Check(
             "assumptions",
             "warn",
-            f"{log.path} reduces epochs by {quoted(header.reducers)}; this compares their mean",
-            "to compare the reduced scores, save them as a table with one row for each sample",
+            f"{log.path} reduces epochs by {quoted(header.reducers)}; this compares their mean.",
+            "To compare the reduced scores, save them as a table with one row for each sample.",
         )
         return
     for key in keys:
@@ -154,12 +154,13 @@ def _notes(log: Log, keys: list[str]) -> Iterator[Check]:
                 by_id.setdefault(sample.id, []).append(value)
         if not by_id or key not in header.means:
             continue
-        found, reported = fmean(sum(v) / len(v) for v in by_id.values()), header.means[key]
+        found = sum(sum(draws) / len(draws) for draws in by_id.values()) / len(by_id)
+        reported = header.means[key]
         # Other programs write these logs too, some of them in percent.
         if not any(math.isclose(found, reported / unit, abs_tol=1e-4) for unit in (1, 100)):
             yield Check(
                 "same-examples",
                 "warn",
-                f'{log.path}: "{key}" averages {found:.6g}, but its header says {reported:.6g}',
-                "check whether the task gives the grades other values than C=1, P=0.5, I=0, N=0",
+                f'{log.path}: "{key}" averages {found:.6g}, but its header says {reported:.6g}.',
+                "Check whether the task gives the grades other values than C=1, P=0.5, I=0, N=0.",
             )

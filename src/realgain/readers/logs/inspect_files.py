@@ -1,5 +1,6 @@
 """One Inspect log, `.eval` or `.json`, without its transcripts."""
 
+import string
 import sys
 import zlib
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from realgain.errors import InputError
-from realgain.options import InputOptions
+from realgain.options import InputOptions, several
 from realgain.progress import track
 from realgain.readers import limits
 from realgain.readers.files import open_bytes
@@ -144,16 +145,22 @@ def _sample(stream: JsonStream, options: InputOptions) -> Sample:
                 scores |= {cells.text(f"{scorer}.{key}"): part for key, part in value.items()}
             else:
                 scores[cells.text(scorer)] = value
-    # Choices may be shuffled anew for each model, and the target's letter moves with them.
-    answers = sorted(sample.get("choices") or []) or [sample.get("target")]
     return Sample(
         id=cells.text(sample["id"]),
         epoch=cells.text(sample["epoch"]),
-        content=cells.document([*_input_parts(sample), *answers, sample.get("files")]),
+        content=cells.document([*_input_parts(sample), *_answers(sample), sample.get("files")]),
         target=cells.brief(sample.get("target")),
         scores=scores,
         details=cells.details(sample.get("metadata") or {}, options),
     )
+
+
+def _answers(sample: dict[str, Any]) -> list[str]:
+    """The choices and the right answers, the same however the choices were shuffled."""
+    choices = sample.get("choices") or []
+    by_letter = dict(zip(string.ascii_uppercase, choices, strict=False))
+    right = [by_letter.get(target, target) for target in several(sample.get("target"))]
+    return [*sorted(choices), *sorted(right)]
 
 
 def _input_parts(sample: dict[str, Any]) -> list[str]:

@@ -81,7 +81,7 @@ def _table(all_tasks: list[Task], origin: str, model: str | None, options: Input
         "prompt_hash": [document.prompt_hash for document in documents],
     }
     columns = {name: cells for name, cells in columns.items() if None not in cells}
-    notes = list(_notes_on_coverage(tasks, all_tasks, origin))
+    notes = list(_notes_on_coverage(tasks, all_tasks))
     kinds: dict[str, ScoreKind] = {}
     numbers: dict[str, list[Any]] = {}
     answers: dict[str, Answers] = {}
@@ -118,6 +118,7 @@ def _table(all_tasks: list[Task], origin: str, model: str | None, options: Input
     return Table(
         frame=frame_of(columns | numbers, [d.details for d in documents], "doc.", numbers),
         origin=origin,
+        path=tasks[0].path.parent if tasks[0].name else tasks[0].path,
         model=model,
         roles=Roles(
             id=("task", "doc_id"),
@@ -180,23 +181,22 @@ def _is_whole(task: Task) -> bool:
     return task.reported.documents in (None, len(task.documents))
 
 
-def _notes_on_coverage(tasks: list[Task], all_tasks: list[Task], origin: str) -> Iterator[Check]:
+def _notes_on_coverage(tasks: list[Task], all_tasks: list[Task]) -> Iterator[Check]:
     kept = {task.path for task in tasks}
     if left_out := [task.name for task in all_tasks if task.path not in kept]:
         yield Check(
             "same-examples",
             "warn",
-            f"{origin}: {count(len(left_out), 'task')} without this score left out: "
-            + quoted(left_out),
-            "compare those under their own --score",
+            f"Left out {count(len(left_out), 'task')} without this score: {quoted(left_out)}.",
+            "Compare those under their own --score.",
         )
     if short := [task for task in tasks if not _is_whole(task)]:
         yield Check(
             "same-examples",
             "warn",
             f"{short[0].path} has {count(len(short[0].documents), 'document')}, but its results "
-            f"file counts {short[0].reported.documents}{_and_others(len(short) - 1)}",
-            "use the samples files as lm-eval wrote them",
+            f"file counts {short[0].reported.documents}{_and_others(len(short) - 1)}.",
+            "Use the samples files as lm-eval wrote them.",
         )
 
 
@@ -214,8 +214,8 @@ def _notes_on_totals(tasks: list[Task], scores: list[Scores], key: str) -> Itera
             "same-examples",
             "warn",
             f'{task.path}: "{key}" comes to {found:.6g}, but its results file says '
-            f"{reported:.6g}{_and_others(len(differing) - 1)}",
-            "check that the file is unedited, and that the task has no aggregation of its own",
+            f"{reported:.6g}{_and_others(len(differing) - 1)}.",
+            "Check that the file is unedited, and that the task has no aggregation of its own.",
         )
 
 

@@ -79,12 +79,13 @@ def _table(path: Path, options: InputOptions) -> Table:
     note = Check(
         "same-examples",
         "warn",
-        f"{path} has no vars: its tests pair by position, and repeats pass for new tests",
-        "export it without PROMPTFOO_STRIP_TEST_VARS",
+        f"{path} has no vars: its tests pair by position, and repeats pass for new tests.",
+        "Export it without PROMPTFOO_STRIP_TEST_VARS.",
     )
     return Table(
         frame=cells.frame_of(columns | scores, [r.details for r in results], "vars.", scores),
         origin=str(path),
+        path=path,
         model=next(iter(models.values())) if len(models) == 1 else None,
         roles=Roles(
             id=("test",),

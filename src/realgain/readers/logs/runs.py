@@ -50,7 +50,13 @@ def runs_table(export: Export, origin: str, options: InputOptions) -> Table:
             f"of {quoted(varying or export.settings or frame.columns, MOST_LISTED)}."
         )
     model = design["model_column"]
-    numeric = [n for n in export.scores if n not in design.values() and _is_numeric(frame[n])]
+    named = several(options.get("score"))
+    numeric = [
+        name
+        for name in export.scores
+        if name not in design.values()
+        and (name in named or _short(name) in named or _is_numeric(frame[name]))
+    ]
     if not numeric:
         raise InputError(f"{origin} has no column of results. Export it with the metrics shown.")
     scores = choose_scores(numeric, options, origin, lambda name: [_short(name)])
@@ -66,9 +72,8 @@ def runs_table(export: Export, origin: str, options: InputOptions) -> Table:
     if design.keys() == {"model_column"} or design.get("run") == export.run_id:
         # Without seeds no run is the partner of another, even if two have the same name.
         names["run"] = names.get("run", export.run_id)
-        columns[names["run"]] = frame.select(
-            pl.format("{} #{}", pl.col(export.run_id).fill_null("run"), pl.int_range(pl.len()))
-        ).to_series()
+        runs = enumerate(frame[export.run_id], start=1)
+        columns[names["run"]] = pl.Series([f"{run} (run {n} of {origin})" for n, run in runs])
     roles: dict[str, Any] = names
     return Table(
         frame=pl.DataFrame(columns),
@@ -150,8 +155,9 @@ def _finished(
         raise InputError(f"{message}. Export it again once they have finished.")
     if options.get("missing") != "drop":
         raise InputError(f"{message}. Run them again, or leave them out with --missing drop.")
-    remedy = "run them again: leaving out a model's failures can flatter it"
-    return frame.filter(usable), [Check("same-examples", "warn", f"{message}; left out", remedy)]
+    remedy = "Run them again: leaving out a model's failures can flatter it."
+    note = Check("same-examples", "warn", f"{message}. They are left out.", remedy)
+    return frame.filter(usable), [note]
 
 
 def _refuse_repeats(
@@ -185,6 +191,6 @@ def _notes_on_settings(frame: pl.DataFrame, design: dict[str, str], origin: str)
         yield Check(
             "assumptions",
             "warn",
-            f"{origin}: runs of one model differ in {quoted(varying)}, not only by chance",
-            "export one setting for each model, or name the setting with --model-column",
+            f"{origin}: runs of one model differ in {quoted(varying)}, not only by chance.",
+            "Export one setting for each model, or name the setting with --model-column.",
         )

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from statistics import fmean
 
 import polars as pl
 
@@ -41,15 +40,17 @@ def _table(path: Path, options: InputOptions) -> Table:
     notes = []
     for measure, values in scores.items():
         total = _number(summary.get(measure), path, measure)
-        mean = fmean(value for value in values if value is not None)
+        present = [value for value in values if value is not None]
+        mean = sum(present) / len(present)
         # Counts are summed, not averaged.
         if total is not None and not _is_count(measure) and abs(mean - total) > _ROUNDING:
-            message = f"{path}: {measure} averages {mean:.4f}, but its total says {total:.4f}"
-            remedy = "some queries are not listed: run trec_eval 10 with -q -c, and edit nothing"
+            message = f"{path}: {measure} averages {mean:.4f}, but its total says {total:.4f}."
+            remedy = "Some queries are not listed: run trec_eval 10 with -q -c."
             notes.append(Check("same-examples", "warn", message, remedy))
     return Table(
         frame=pl.DataFrame({"query": list(by_query)} | scores),
         origin=str(path),
+        path=path,
         model=summary.get("runid"),
         roles=Roles(id=("query",), score=tuple(chosen)),
         facts=Facts(

@@ -1,0 +1,10 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def logs(tmp_path):
+    """A copy, free to damage, of the logs that fixtures/make_* write with the real tools."""
+    return Path(shutil.copytree(Path(__file__).parent / "fixtures", tmp_path / "logs"))

@@ -1,0 +1,9 @@
+"""Short ways to look into a result."""
+
+
+def values(result):
+    return {model.name: model.value for model in result.models if model.slice is None}
+
+
+def warnings(result, code="same-examples"):
+    return " ".join(c.message for c in result.checks if c.code == code and c.status == "warn")

@@ -1,0 +1,53 @@
+from pathlib import Path
+
+import jiwer
+import pytest
+import sacrebleu
+from pytest import approx
+from readers.logs.outcomes import values
+
+import realgain as rg
+
+REFERENCE = [
+    'the cat sat on "the" mat',
+    "a dog, a bone\u2028and a tree",
+    "NA",
+    "it rains all day",
+] * 3
+OLD = ['the cat sat at "the" mat', "a dog, a bone\u2028and tree", "NA", ""] * 3
+NEW = ['the cat sat on "the" rug', "a dog, a bone\u2028and a tree", "007", "it rains all day"] * 3
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("ref.txt").write_bytes("\r\n".join(REFERENCE).encode())
+    Path("old.txt").write_bytes("\n".join([*OLD, ""]).encode())
+    Path("new.txt").write_bytes("\n".join([*NEW, ""]).encode())
+
+
+@pytest.mark.parametrize(
+    ("metric", "oracle"),
+    [
+        (None, lambda lines: sacrebleu.corpus_bleu(lines, [REFERENCE]).score),
+        ("chrf", lambda lines: sacrebleu.corpus_chrf(lines, [REFERENCE]).score),
+        ("wer", lambda lines: jiwer.wer(REFERENCE, lines)),
+    ],
+)
+def test_corpus_scores_equal_sacrebleu_and_jiwer(metric, oracle):
+    result = rg.compare("old.txt", "new.txt", reference="ref.txt", metric=metric)
+    assert result.design.rows == 12
+    assert values(result) == approx({"old": oracle(OLD), "new": oracle(NEW)})
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_a_file_of_document_ids_groups_the_lines(kind):
+    Path("docs.txt").write_text("".join(f"doc{n // 2}\n" for n in range(12)))
+    result = rg.compare("old.txt", "new.txt", reference=kind("ref.txt"), group=kind("docs.txt"))
+    assert result.design.groups == 6
+
+
+def test_unequal_line_counts_stop():
+    Path("new.txt").write_text("one\ntwo\n")
+    with pytest.raises(rg.InputError, match=r"new\.txt has 2 lines and ref\.txt has 12"):
+        rg.compare("old.txt", "new.txt", reference="ref.txt")

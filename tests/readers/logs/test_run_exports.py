@@ -1,0 +1,143 @@
+import csv
+
+import pandas as pd
+import pytest
+from pytest import approx
+from readers.logs.outcomes import values, warnings
+from scipy import stats
+
+import realgain as rg
+
+SCORES = {"small": [-0.71, -0.74, -0.69, -0.73], "large": [-0.69, -0.73, -0.66, -0.70]}
+PAIRED = stats.ttest_rel(*SCORES.values()).pvalue
+UNPAIRED = stats.ttest_ind(*SCORES.values(), equal_var=False).pvalue
+
+
+def mlflow_command(number, model, seed, score, finished):
+    return {
+        "run_id": f"r{number}",
+        "experiment_id": 1,
+        "status": "FINISHED" if finished else "FAILED",
+        "start_time": pd.Timestamp("2024-05-01", tz="UTC"),
+        "metrics.reward": score,
+        "metrics.steps": 100,
+        "params.arch": model,
+        "params.seed": seed,
+    }
+
+
+def mlflow_page(number, model, seed, score, finished):
+    return {
+        "Start Time": "2024-05-01 10:00:00",
+        "Duration": "2.1s",
+        "Run ID": f"r{number}",
+        "Name": "run",
+        "Status": "FINISHED" if finished else "KILLED",
+        "arch": model,
+        "seed": seed,
+        "reward": f"'{score}",
+        "steps": 100,
+    }
+
+
+def wandb(number, model, seed, score, finished):
+    return {
+        "Name": "same-name",
+        "State": "finished" if finished else "crashed",
+        "Notes": "-",
+        "Runtime": 12,
+        "arch": model,
+        "seed": seed,
+        "reward": score,
+        "steps": 100,
+    }
+
+
+every_export = pytest.mark.parametrize("export", [mlflow_command, mlflow_page, wandb])
+
+
+def runs(export, *extra):
+    rows = [(m, seed, s, True) for m, scores in SCORES.items() for seed, s in enumerate(scores)]
+    frame = pd.DataFrame(export(number, *row) for number, row in enumerate([*rows, *extra]))
+    return frame.sample(frac=1, random_state=0)
+
+
+@pytest.fixture
+def compare(tmp_path):
+    def compare(frame, **options):
+        frame.to_csv(tmp_path / "runs.csv", index=False, quoting=csv.QUOTE_ALL)
+        defaults = {"model_column": "arch", "score": "reward", "baseline": "small"}
+        return rg.compare(tmp_path / "runs.csv", **defaults | options)
+
+    return compare
+
+
+@every_export
+def test_runs_pair_by_seed(export, compare):
+    result = compare(runs(export))
+    assert values(result) == approx({"small": -0.7175, "large": -0.695})
+    assert result.comparisons[0].p_value == approx(PAIRED)
+
+
+@every_export
+def test_runs_without_seeds_never_pair(export, compare):
+    frame = runs(export).drop(columns=["seed", "params.seed"], errors="ignore")
+    assert compare(frame).comparisons[0].p_value == approx(UNPAIRED)
+
+
+@every_export
+def test_an_unfinished_run_is_missing_even_with_a_score(export, compare):
+    frame = runs(export, ("large", 1, -0.1, False))
+    with pytest.raises(rg.InputError, match=r"1 of 9 runs did not finish.*--missing drop"):
+        compare(frame)
+    result = compare(frame, missing="drop")
+    assert result.comparisons[0].p_value == approx(PAIRED)
+    assert "1 of 9 runs" in warnings(result)
+
+
+@every_export
+def test_the_model_and_the_score_are_not_guessed(export, compare):
+    with pytest.raises(rg.InputError, match=r"--model-column.*arch"):
+        compare(runs(export), model_column=None)
+    with pytest.raises(rg.InputError, match=r"reward.*steps.*--score"):
+        compare(runs(export), score=None)
+
+
+def test_another_models_failure_is_no_obstacle(compare):
+    result = compare(runs(wandb, ("huge", 0, "-", False)), models=["small", "large"])
+    assert result.comparisons[0].p_value == approx(PAIRED)
+
+
+def test_the_frame_from_search_runs_needs_no_file():
+    frame = runs(mlflow_command).rename(columns={"params.arch": "params.model"})
+    result = rg.compare(frame.drop(columns="metrics.steps"), baseline="small")
+    assert result.comparisons[0].p_value == approx(PAIRED)
+
+
+def test_a_sweep_does_not_pass_for_retraining(compare):
+    frame = runs(mlflow_command)
+    frame["params.lr"] = 0.1 ** frame["params.seed"]
+    assert "params.lr" in warnings(compare(frame), "assumptions")
+    frame["params.seed"] = 42
+    with pytest.raises(rg.InputError, match=r"several runs with .*seed 42"):
+        compare(frame)
+    assert compare(frame, run="run_id").comparisons[0].p_value == approx(UNPAIRED)
+
+
+def test_a_run_for_each_fold_is_cross_validation(compare):
+    frame = runs(mlflow_command).rename(columns={"params.seed": "params.fold"})
+    for folds in (frame, frame.assign(**{"params.seed": 42})):
+        assert compare(folds).comparisons[0].test == "corrected-t"
+
+
+def test_a_chart_of_training_steps_is_refused(compare):
+    columns = ["Step", *(f"{run} - acc{end}" for run in "ab" for end in ("", "__MIN", "__MAX"))]
+    with pytest.raises(rg.InputError, match="W&B chart"):
+        compare(pd.DataFrame([[1] * 7, [2] * 7], columns=columns))
+
+
+def test_runs_in_two_exports_do_not_pair_by_their_order():
+    frame = runs(wandb).drop(columns="seed")
+    exports = [frame[frame["arch"] == model] for model in SCORES]
+    result = rg.compare(*exports, model_column="arch", score="reward")
+    assert result.comparisons[0].p_value == approx(UNPAIRED)
