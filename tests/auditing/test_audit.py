@@ -184,6 +184,14 @@ def test_training_inputs_as_an_array(inputs, train):
     assert examples.position[leaked].tolist() == [1]
 
 
+def test_training_data_that_cannot_be_matched_stop_the_run():
+    test = pl.DataFrame({"a": [1, 2], "b": [3, 4], "site": ["x", "y"]})
+    with pytest.raises(InputError, match='"b"'):
+        audit(test, input=["a", "b"], train=test.select("a"))
+    with pytest.raises(InputError, match='--train has no column "site"'):
+        audit(test, group="site", train=test.select("a"))
+
+
 @pytest.mark.parametrize(
     ("name", "flagged"),
     [("patient_id", True), ("userID", True), ("Speaker", True), ("user_age", False)],

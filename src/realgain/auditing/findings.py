@@ -79,9 +79,8 @@ def clusters(first: Ints | None) -> list[Ints]:
 
 def near_clusters(findings: Findings) -> list[Ints]:
     """The clusters of similar inputs that are more than one set of exact copies."""
-    exact = findings.duplicates
-    return [
-        members
-        for members in clusters(findings.near_duplicates)
-        if exact is None or (exact[members] != exact[members[0]]).any()
-    ]
+    near, exact = findings.near_duplicates, findings.duplicates
+    if near is None or exact is None:
+        return clusters(near)
+    is_mixed = np.isin(near, near[near != exact])
+    return clusters(np.where(is_mixed, near, np.arange(len(near))))

@@ -21,7 +21,7 @@ from realgain.progress import track
 
 T = TypeVar("T")
 
-IMAGE_PATH = r"(?i)\.(avif|bmp|gif|jpe?g|p[bgp]m|png|tiff?|webp)$"
+IMAGE_PATH = r"(?i)\.(avif|bmp|gif|jpe?g|p[bgp]m|png|tiff?|webp)\s*$"
 
 _SIDE = 16
 _HASH_NOISE = 0.04
@@ -69,7 +69,7 @@ def looks_of(paths: Sequence[Path]) -> list[Look | None]:
                 grey = ImageOps.exif_transpose(image).convert("F")
         except Exception:  # Pillow's decoders raise many kinds of error on a damaged file.
             return None
-        pixels = np.nan_to_num(grey.resize((32, 32), Image.Resampling.LANCZOS))
+        pixels = np.nan_to_num(np.asarray(grey.resize((32, 32), Image.Resampling.LANCZOS)))
         # The hash takes 8 bits a pixel, and would see a 16-bit scan as plain white.
         levels = np.rint(255 * (pixels - pixels.min()) / (np.ptp(pixels) or 1))
         small = Image.fromarray(levels.astype(np.uint8))

@@ -1,7 +1,9 @@
 """What the models saw, in a form in which copies are equal."""
 
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +16,11 @@ from realgain.auditing.links import Links
 from realgain.auditing.text import similar_texts
 from realgain.errors import InputError
 from realgain.pairing.paired import Examples
+from realgain.progress import track
 from realgain.readers.column import Column
 
 _EXACT_INTEGERS = 2**53
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Inputs:
 
     def are_categories(self) -> bool:
         """Whether a handful of values each recur more often than there are values."""
-        values, rows = len(self.distinct), np.count_nonzero(~self.empty)
+        values, rows = len(self.distinct), int((~self.empty).sum())
         return self._images is None and 0 < values <= 10 and rows > values * max(values, 2)
 
     def similar(
@@ -113,25 +117,13 @@ def first_alike(columns: list[pl.Series]) -> tuple[Ints, Bools]:
     return found["first"].to_numpy().astype(np.int64), found["empty"].to_numpy()
 
 
-def normalised(text: str | None) -> str | None:
-    return " ".join(unicodedata.normalize("NFKC", text or "").casefold().split()) or None
-
-
 def _cells(sides: list[tuple[Column, Path | None]]) -> _Cells:
     if all(_holds_quantities(column) for column, _ in sides):
         numbers = np.concatenate([column.numbers() for column, _ in sides])
         return _Cells(pl.Series(numbers, nan_to_null=True))
-    texts = [column.texts() for column, _ in sides]
-    if not _are_image_paths(texts[-1]):
-        return _Cells(pl.Series([normalised(t) for side in texts for t in side], dtype=pl.String))
-    files = pl.Series(
-        [
-            _located(text.strip(), folder) if text and text.strip() else None
-            for side, (_, folder) in zip(texts, sides, strict=True)
-            for text in side
-        ],
-        dtype=pl.String,
-    )
+    if not _are_image_paths(sides[-1][0].values):
+        return _Cells(pl.concat([_mapped(_normalised, column) for column, _ in sides]))
+    files = pl.concat([_mapped(partial(_located, folder), column) for column, folder in sides])
     paths = files.drop_nulls().unique(maintain_order=True).to_list()
     found = images.digests([*map(Path, paths)])
     contents = [digest or path for digest, path in zip(found, paths, strict=True)]
@@ -148,14 +140,32 @@ def _holds_quantities(column: Column) -> bool:
     return column.values.dtype != pl.String or not column.values.str.contains(r"^0\d").any()
 
 
-def _are_image_paths(texts: list[str | None]) -> bool:
-    endings = pl.Series([text.rstrip()[-5:] for text in texts if text], dtype=pl.String)
-    return 2 * endings.str.contains(images.IMAGE_PATH).sum() > len(endings)
+def _are_image_paths(values: pl.Series) -> bool:
+    if values.dtype != pl.String:
+        return False
+    return 2 * values.str.contains(images.IMAGE_PATH).sum() > (values != "").sum()
 
 
-def _located(name: str, folder: Path | None) -> str:
-    beside = (folder or Path()) / name
-    return str(beside) if images.is_file(beside) or not images.is_file(Path(name)) else name
+def _mapped(change: Callable[[str], str], column: Column) -> pl.Series:
+    """Each cell changed, or null if it is blank. In blocks, as Python's strings are bulky."""
+    blocks = []
+    starts = range(0, len(column), _ROWS_AT_ONCE)
+    for start in track(starts, "Reading inputs", len(starts)):
+        texts = column.take(np.arange(start, min(start + _ROWS_AT_ONCE, len(column)))).texts()
+        changed = {text: change(text) for text in set(texts) if text and not text.isspace()}
+        blocks.append(pl.Series([changed.get(text or "") for text in texts], dtype=pl.String))
+    return pl.concat(blocks)
+
+
+def _normalised(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _located(folder: Path | None, name: str) -> str:
+    """An image's path: from the table's folder, unless it is only in the working directory."""
+    given = Path(name.strip())
+    beside = (folder or Path()) / given
+    return str(given if not images.is_file(beside) and images.is_file(given) else beside)
 
 
 def _is_prose(column: pl.Series) -> bool:

@@ -29,7 +29,7 @@ def with_leaks(findings: Findings, examples: Examples, options: Options) -> Find
     exact = near = same_group = None
     search: NearSearch | Skipped = Skipped("there are no inputs")
     pairs, unreadable = findings.pairs, []
-    if examples.inputs and training.inputs:
+    if examples.inputs:
         inputs = Inputs(training, examples)
         copies, search = _copies(inputs, len(training), options)
         exact = inputs.first[len(training) :] < len(training)
@@ -41,8 +41,6 @@ def with_leaks(findings: Findings, examples: Examples, options: Options) -> Find
         same_group = _in_both(examples.group, training.group)
 
     causes = [cause for cause in (exact, near, same_group) if cause is not None]
-    if not causes:
-        return replace(findings, leaks=Skipped("the training data have neither inputs nor groups"))
     leaks = Leaks(
         training_rows=len(training),
         exact=exact,

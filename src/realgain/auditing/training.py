@@ -1,24 +1,28 @@
 """The training data, read as the test set's inputs and groups are."""
 
 from realgain.errors import InputError
-from realgain.options import InputOptions, Options, several
+from realgain.options import InputOptions, Options
 from realgain.pairing import examples_of
 from realgain.pairing.paired import Examples
 from realgain.phrases import count, quoted
 
 
 def read_training(examples: Examples, options: Options) -> Examples:
-    named = InputOptions(group=None if examples.group is None else examples.group.name)
-    given = options.get("input")
-    if hasattr(given, "shape"):
-        named["input"] = given
-    elif given is None or isinstance(given, dict) or len(several(given)) == len(examples.inputs):
-        named["input"] = [column.name for column in examples.inputs]
-    training, _ = examples_of(options["train"], named, training=True)
-    if examples.inputs and len(training.inputs) not in (0, len(examples.inputs)):
+    """Training rows with the test set's inputs, or else at least with its groups."""
+    inputs = [column.name for column in examples.inputs]
+    group = None if examples.group is None else examples.group.name
+    # A matrix's columns have no names, and match by position.
+    is_matrix = len(getattr(options.get("input"), "shape", ())) > 1
+    wanted = InputOptions(input=options["input"] if is_matrix else inputs, group=group)
+    training, _ = examples_of(options["train"], wanted, training=True)
+    if inputs and len(training.inputs) != len(inputs):
         raise InputError(
             f"--train has {count(len(training.inputs), 'input column')}, but the test set has "
-            f"{len(examples.inputs):,}: {quoted(column.name for column in examples.inputs)}. "
-            "Give the training inputs in the same form."
+            f"{len(inputs):,}: {quoted(inputs)}. Give the training inputs in the same form."
+        )
+    if not inputs and training.group is None:
+        raise InputError(
+            f"--train has no column {quoted([group])} for --group, and the test set has no inputs "
+            "to look up. Add that column, or name the inputs with --input."
         )
     return training

@@ -37,7 +37,7 @@ def check_duplicates(
     if exact:
         problems.append(_exact(rows, details, exact, examples, grouped))
     if near:
-        problems.append(_near(details, near, examples, near_grouped))
+        problems.append(_near(details, examples, near_grouped))
     if not problems and len(findings.unreadable) >= rows - findings.empty > 0:
         message = f"Not checked: no image could be read ({quoted(findings.unreadable, 1)})."
         return Check("duplicates", "unchecked", message, UNREADABLE_REMEDY, details)
@@ -99,7 +99,7 @@ def _exact(
         )
         remedy = "Remove the copies, or keep each input within one fold, and run again."
     else:
-        message += f" (such as {_pair(exact[0], examples)})."
+        message += "."
     if conflicts := details["conflicting_labels"]:
         example = details["conflicts"][0]
         message += (
@@ -110,7 +110,7 @@ def _exact(
     return _Problem(message, remedy)
 
 
-def _near(details: dict[str, Any], near: list[Ints], examples: Examples, grouped: bool) -> _Problem:
+def _near(details: dict[str, Any], examples: Examples, grouped: bool) -> _Problem:
     copies = count(details["near_copies"], "input is a near copy", "inputs are near copies")
     message = f"{copies} of another (similarity {details['similarity']:g} or more"
     if grouped:
@@ -122,10 +122,6 @@ def _near(details: dict[str, Any], near: list[Ints], examples: Examples, grouped
     if examples.fold is None:
         remedy += ", or compare with --near-duplicates group"
     return _Problem(f"{message}).", f"{remedy}; if not, raise --similarity.")
-
-
-def _pair(members: Ints, examples: Examples) -> str:
-    return " and ".join(quoted([name]) for name in examples.ids(members[:2]))
 
 
 def _mixed(sets: list[Ints], column: Column | None) -> list[Ints]:
@@ -145,7 +141,7 @@ def _details(
 ) -> dict[str, Any]:
     assert findings.rows is not None
     rows, search = len(findings.rows), findings.near_search
-    distinct = len(np.unique(_or_own(findings.duplicates, findings.rows)))
+    distinct = _leaders(findings.duplicates, findings.rows)
     details: dict[str, Any] = {
         "rows": rows,
         "distinct": distinct,
@@ -160,16 +156,15 @@ def _details(
         details |= {
             "near_by": search.medium,
             "similarity": float(search.similarity),
-            "near_copies": distinct
-            - len(np.unique(_or_own(findings.near_duplicates, findings.rows))),
+            "near_copies": distinct - _leaders(findings.near_duplicates, findings.rows),
             "near_clusters": len(near),
             "near_ids": [examples.ids(members[:_IDS_SHOWN]) for members in near[:_SETS_SHOWN]],
         }
     return details
 
 
-def _or_own(first: Ints | None, rows: Ints) -> Ints:
-    return rows if first is None else first[rows]
+def _leaders(first: Ints | None, rows: Ints) -> int:
+    return len(rows) if first is None else int((first[rows] == rows).sum())
 
 
 def _conflict(members: Ints, examples: Examples) -> dict[str, list[str]]:

@@ -1,16 +1,17 @@
 """What can be said about groups without any model's outputs."""
 
+import shlex
+
 import numpy as np
 
-from realgain.arrays import Floats
 from realgain.auditing import id_like_columns
 from realgain.auditing.appearances import first_appearances
+from realgain.methods.influence import effective_df
+from realgain.methods.wild_cluster import SOUND_DF
 from realgain.pairing.paired import Examples
 from realgain.phrases import count, quoted
 from realgain.readers.column import Column
 from realgain.records import Check, Status
-
-_FEWEST_EFFECTIVE_DF = 10
 
 
 def check_group_sizes(examples: Examples) -> Check:
@@ -33,7 +34,7 @@ def check_group_sizes(examples: Examples) -> Check:
             f"{count(len(codes), 'row')} in {count(len(sizes), 'group')} by "
             f"{quoted([group.name])}, of {spread}{count(max(sizes), 'row')} each."
         )
-        if len(sizes) == 1 or _effective_df(sizes / len(codes)) < _FEWEST_EFFECTIVE_DF:
+        if effective_df(sizes / len(codes), np.ones(len(sizes))) < SOUND_DF:
             sentences.append("They are too few or too uneven for a sharp comparison.")
             remedies.append("Add more groups rather than more rows of the same ones.")
     if suspects:
@@ -43,7 +44,7 @@ def check_group_sizes(examples: Examples) -> Check:
             f"{count(values.n_unique(), 'value')} in {count(len(values), 'row')}."
         )
         sentences += [f"So does {quoted(names[1:])}."] if names[1:] else []
-        remedies.append(f"If rows that share it are related, add --group {names[0]}.")
+        remedies.append(f"If rows that share it are related, add --group {shlex.quote(names[0])}.")
 
     if not sentences:
         return Check("groups", "unchecked", "Not checked: if rows are related, name their --group.")
@@ -55,8 +56,3 @@ def _lies_within(column: Column, group: Column) -> bool:
     inner, outer = column.levels().codes, group.levels().codes
     pairs = np.unique(np.column_stack([inner, outer])[inner >= 0], axis=0)
     return len(pairs) == len(np.unique(pairs[:, 0]))
-
-
-def _effective_df(shares: Floats) -> float:
-    leverage = shares**2 / (1 - shares)
-    return 1 / ((shares**2).sum() + leverage.sum() ** 2 - (leverage**2).sum())

@@ -66,8 +66,8 @@ def _found(details: dict[str, Any]) -> str:
         groups = count(details["shared_groups"], "group")
         causes.append(f"{count(details['same_group'], 'row')} of {groups} on both sides")
     return (
-        f"The training data give away {details['leaked']:,} of "
-        f"{count(details['rows'], 'test row')}: {', '.join(causes)}."
+        f"{details['leaked']:,} of {count(details['rows'], 'test row')} leaked from the "
+        f"training data: {', '.join(causes)}."
     )
 
 
