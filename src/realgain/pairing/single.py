@@ -59,9 +59,9 @@ def _test_set(source: object, options: InputOptions) -> tuple[Examples, Roles]:
 
 def _training(source: Any, options: InputOptions) -> tuple[Examples, Roles]:
     """The options describe the test set, so they count only where they name a column here."""
-    inputs = options.get("input")
+    inputs: Any = options.get("input")
     if is_frame(inputs) or isinstance(inputs, Mapping):
-        inputs = [str(name) for name in getattr(inputs, "columns", inputs)]
+        inputs = [str(name) for name in (inputs.columns if is_frame(inputs) else inputs)]
     is_matrix = len(getattr(inputs, "shape", ())) > 1
     table = _table_of({"input": source} if is_matrix and is_frame(source) else source, {}, {})
 

@@ -11,8 +11,8 @@ import polars as pl
 from realgain.arrays import Ints
 
 _EXACT_IN_A_FLOAT = 2**53
-# No-break and zero-width spaces come with text pasted from web pages.
-_SPACES = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+# No-break and zero-width spaces come with text pasted from web pages, NULs from fixed-width exports.
+_SPACES = "\0 \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
 
 def trim(text: str) -> str:
