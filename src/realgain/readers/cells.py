@@ -11,7 +11,7 @@ import polars as pl
 from realgain.arrays import Ints
 
 _EXACT_IN_A_FLOAT = 2**53
-# No-break and zero-width spaces come with text pasted from web pages, NULs from fixed-width exports.
+# Web pages leave no-break and zero-width spaces, and fixed-width exports leave NULs.
 _SPACES = "\0 \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
 
 
