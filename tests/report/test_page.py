@@ -63,7 +63,8 @@ def visit(browser, tmp_path):
 
 def test_search_filters_the_examples(visit):
     page = visit(EVERY_KIND["pair"])
-    assert "the other 96 are not on this page" in page.inner_text(".rg-search")
+    assert page.inner_text(".rg-remedy code") == "--train"
+    assert "this page holds 4 of the 100" in page.inner_text(".rg-search")
     for query, found in [("HERON", 2), ("heron broke", 1), ("zebra", 0), ("", 4)]:
         page.fill("#search", query)
         assert page.locator("#examples li:visible").count() == found
@@ -89,15 +90,18 @@ def test_every_kind_of_page_opens(kind, visit):
     "result",
     [
         ranked([f"{LONG}{i}" for i in range(5)]),
-        compared(comparison(candidate=LONG), unclear(candidate=LONG, slice=LONG)),
+        compared(comparison(candidate=LONG), unclear(slice=LONG, metric="loss", p_value=0.01)),
     ],
     ids=["rank", "family"],
 )
-def test_long_names_push_no_verdict_off_a_phone(result, visit):
-    widths = visit(result).evaluate(
-        "[...document.querySelectorAll('.rg-scroll')].map(e => e.scrollWidth - e.clientWidth)"
-    )
-    assert set(widths) == {0}
+def test_long_names_push_no_verdict_off_the_screen(result, visit):
+    page = visit(result)
+    for width in (375, 700, 1200):
+        page.set_viewport_size({"width": width, "height": 700})
+        hidden = page.evaluate(
+            "[...document.querySelectorAll('.rg-scroll')].map(e => e.scrollWidth - e.clientWidth)"
+        )
+        assert set(hidden) == {0}
 
 
 def test_example_text_is_announced_or_left_out():

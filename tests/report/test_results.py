@@ -86,7 +86,9 @@ def test_methods_name_the_test_units_and_correction():
     text = family(tried=8, units='12 groups by "repo"').methods_paragraph()
     assert 'over 12 groups by "repo" (1,000 examples)' in text
     assert "exact McNemar test (McNemar 1947)" in text
-    assert "family of 8 comparisons (4 of them not shown) by the single-step max-T" in text
+    assert (
+        "family of 8 comparisons (5 of them without a result here) by the single-step max-T" in text
+    )
     assert [line.split(",")[0] for line in text.splitlines()[3:]] == ["Fay", "Hothorn", "McNemar"]
 
 

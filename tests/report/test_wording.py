@@ -19,6 +19,7 @@ from report.samples import (
 
 from realgain import records
 from realgain.report import wording
+from realgain.report.text import contrasted
 from realgain.report.views import view_of
 
 
@@ -55,9 +56,9 @@ def test_evidence_gives_difference_interval_p_and_units():
 
 
 def test_an_interval_of_something_else_says_so():
-    details = {"interval_of": "the Hodges-Lehmann shift", "estimate": 0.02}
+    details = {"interval_of": "the Hodges-Lehmann shift", "mean_difference": 0.02}
     assert view_of(compared(comparison(details=details))).evidence.startswith(
-        "accuracy +3.00 points; the Hodges-Lehmann shift is +2.00 points (95% CI +0.95 to +5.08)"
+        "accuracy +2.00 points on average; the Hodges-Lehmann shift is +3.00 points (95% CI +0.95"
     )
 
 
@@ -82,7 +83,7 @@ def test_bad_news_stands_next_to_the_headline():
     view = view_of(compared(checks=[COPIES], requirements=[records.Requirement("matters", False)]))
     assert view.tone == "caution"
     assert view.alerts == [
-        "Required but not met: matters.",
+        "Not met: --require matters.",
         "Before relying on this, see the checks on: duplicates.",
     ]
 
@@ -90,7 +91,7 @@ def test_bad_news_stands_next_to_the_headline():
 def test_bayesian_reading():
     details = {"probability_worse": 0.1, "probability_equivalent": 0.4, "probability_better": 0.5}
     text = prose(compared(unclear(details=details), min_effect=0.01))
-    assert "worse 10%, within 1.00 points 40%, better 50%" in text
+    assert "50% that new is better by over 1.00 points, 10% that it is worse by as much" in text
 
 
 def test_a_share_never_rounds_to_certainty():
@@ -177,3 +178,27 @@ def test_an_audit_does_not_vouch_for_what_it_did_not_check():
 )
 def test_plan_headline(changes, headline):
     assert view_of(planned(**changes)).headline == headline
+
+
+def test_a_plan_does_not_pass_off_its_target_as_the_pilots_power():
+    piloted = planned(rows=300, detectable_difference=0.045)
+    assert "300 rows can detect a difference of 4.50 points" in prose(piloted)
+    assert "With 300 rows" not in prose(piloted)
+    assert "detecting 1.00 points is 9%" in prose(replace(piloted, power=0.09))
+
+
+def test_a_judges_preferences_are_not_called_right_or_wrong():
+    result = compared()
+    text = prose(replace(result, settings=replace(result.settings, roles={"preference": "judge"})))
+    assert "Preferred" in text
+    assert "100 ties" in text
+    assert "right" not in text
+
+
+def test_excerpts_of_near_copies_show_where_they_differ():
+    shared = "Answer the question. " * 20
+    assert contrasted((shared + "Cats?", shared + "Dogs?"), 20) == [
+        "…question. Cats?",
+        "…question. Dogs?",
+    ]
+    assert contrasted(("a  b", "a b"), 20) == ["a b"]

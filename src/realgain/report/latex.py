@@ -79,7 +79,7 @@ def as_latex(result: records.Record) -> str:
     if isinstance(result, records.Verdicts):
         notes.append(result.design.covers)
     floats = [
-        _table(table, table.title or f"{view.headline}: {view.evidence}", table.notes + notes)
+        _table(table, table.title or f"{view.headline}; {view.evidence}", table.notes + notes)
         for table in tables
     ]
     packages = "booktabs,longtable" if any(_is_long(table) for table in tables) else "booktabs"
@@ -129,6 +129,7 @@ def _alignment(table: Table) -> str:
     letters = ["r" if column.kind == "number" else "l" for column in table.columns]
     widths, excess = table.widths(), _length(table) - _CHARACTERS_ON_A_LINE
     names = [i for i, column in enumerate(table.columns) if column.kind == "name"]
+    names = [i for i in names if widths[i] > _NARROWEST_COLUMN]
     if excess > 0 and names:
         longest = max(names, key=lambda i: widths[i])
         share = max(widths[longest] - excess, _NARROWEST_COLUMN) / _CHARACTERS_ON_A_LINE

@@ -49,7 +49,8 @@ def paragraph(result: records.Record) -> str:
     else:
         assert isinstance(result, records.Plan)
         sentences = _plan(result)
-    text = visible(" ".join(map(sentence, [*sentences, f"Software: {result.signature}"])))
+    sentences.append(f"Software: {result.signature.replace('|', ', ')}")
+    text = visible(" ".join(map(sentence, sentences)))
     cited = [reference for citation, reference in REFERENCES.items() if f"({citation})" in text]
     return "\n".join([text, "", "References", *sorted(cited)]) if cited else text
 
@@ -80,9 +81,7 @@ def _comparison(result: records.Verdicts) -> list[str]:
         sentences.append(f"We tested {subject} with {_test(test)}")
     if tests:
         sentences.append(f"Tests were two-sided, at alpha = {settings.alpha:g}")
-    for subject in dict.fromkeys(c.details.get("interval_of") for c in comparisons):
-        if subject:
-            sentences.append(f"The interval is of {subject}")
+    sentences += common.interval_notes(comparisons)
     if margins := common.min_effects(result):
         sentences.append(f"The smallest difference of interest was {margins}")
     return sentences + common.reasons_for_no_verdict(comparisons)
@@ -91,11 +90,14 @@ def _comparison(result: records.Verdicts) -> list[str]:
 def _family(result: records.Verdicts) -> list[str]:
     settings = result.settings
     intervals = f"intervals are {wording.interval_name(settings, 'confidence intervals')}"
+    tested = sum(comparison.p_value is not None for comparison in result.comparisons)
+    if not tested:
+        return []
     if settings.family_size == 1:
-        return [f"We made one comparison, so no correction applies; {intervals}"]
+        return [f"We tested one comparison, so no correction applies; {intervals}"]
     family = f"the family of {settings.family_size:,} comparisons"
-    if (unreported := settings.family_size - len(result.comparisons)) > 0:
-        family += f" ({unreported:,} of them not shown)"
+    if (unreported := settings.family_size - tested) > 0:
+        family += f" ({unreported:,} of them without a result here)"
     if not wording.is_corrected(settings):
         return [f"We did not correct for {family}; {intervals}"]
     method = _CORRECTIONS.get(settings.correction, settings.correction)

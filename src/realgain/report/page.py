@@ -2,8 +2,11 @@
 
 import base64
 import hashlib
+import html
+import re
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import zip_longest
 
 import jinja2
 from markupsafe import Markup
@@ -11,11 +14,11 @@ from markupsafe import Markup
 from realgain import records
 from realgain.report import charts, methods
 from realgain.report.charts.canvas import Chart
-from realgain.report.text import excerpt, visible
+from realgain.report.text import contrasted, excerpt, visible
 from realgain.report.view import SYMBOLS
 from realgain.report.views import audit, closer, guide, view_of
 
-_MOST_EXAMPLES, _MOST_COPIES, _LONGEST_TEXT = 200, 20, 600
+_MOST_EXAMPLES, _MOST_COPIES, _LONGEST_TEXT = 200, 5, 600
 # Each chart is drawn twice: shrunk to a phone's width, the wide one's text would be unreadable.
 _WIDE, _NARROW = 7.4, 3.5
 
@@ -31,8 +34,7 @@ class _Picture:
 def as_page(result: records.Record, *, examples: bool) -> str:
     shown = result._exhibits() if examples else _without_examples(result)
     script = _template_source("search.js")
-    changed = [("fixed", example) for example in shown.fixed[:_MOST_EXAMPLES]]
-    changed += [("broke", example) for example in shown.broke[:_MOST_EXAMPLES]]
+    look = closer.look(result, shown)
     main = charts.main_charts(result)
     return (
         _environment()
@@ -41,13 +43,16 @@ def as_page(result: records.Record, *, examples: bool) -> str:
             command=result.command,
             view=view_of(result),
             pictures=[_picture(chart) for chart in main],
-            closer=closer.look(result, shown),
+            closer=look,
             further=[_picture(chart) for chart in charts.further_charts(result, shown)],
             guide=guide.entries(result),
             methods=methods.paragraph(result).split("\n"),
             examples=examples,
-            changed=changed,
-            copies=[(audit.describe(p), p.inputs) for p in shown.copies[:_MOST_COPIES]],
+            changed=_changed(shown) if look else [],
+            copies=[
+                (audit.describe(p), contrasted(p.inputs, _LONGEST_TEXT))
+                for p in audit.some_copies(shown, ("near", "leak", "exact"), _MOST_COPIES)
+            ],
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
@@ -59,6 +64,22 @@ def as_fragment(result: records.Record) -> str:
     pictures = [_picture(chart, narrow=False) for chart in charts.main_charts(result)]
     template = _environment().get_template("fragment.html")
     return template.render(view=view_of(result), pictures=pictures)
+
+
+def _changed(shown: records.Exhibits) -> list[tuple[str, records.Example]]:
+    """Fixed and broken examples in turn, so that the first screenful is not all good news."""
+    pairs = zip_longest(shown.fixed[:_MOST_EXAMPLES], shown.broke[:_MOST_EXAMPLES])
+    return [
+        (change, example)
+        for pair in pairs
+        for change, example in zip(("fixed", "broke"), pair, strict=True)
+        if example
+    ]
+
+
+def _with_options(text: str) -> Markup:
+    """Set options as code, which also keeps a line from breaking between their hyphens."""
+    return Markup(re.sub(r"(?<!\S)--[a-z][a-z-]{1,20}\b", r"<code>\g<0></code>", html.escape(text)))
 
 
 def _without_examples(result: records.Record) -> records.Exhibits:
@@ -96,4 +117,5 @@ def _environment() -> jinja2.Environment:
     )
     environment.globals.update(symbols=SYMBOLS)
     environment.filters["excerpt"] = lambda text: excerpt(text or "", _LONGEST_TEXT)
+    environment.filters["with_options"] = _with_options
     return environment

@@ -1,6 +1,7 @@
 """The text report: the answer first, within the width at hand."""
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -10,14 +11,15 @@ from rich.console import Console
 from rich.text import Text
 
 from realgain import records
-from realgain.report.text import excerpt, visible
+from realgain.report.text import contrasted, visible
 from realgain.report.view import SYMBOLS, CheckLine, Interval, Table, View
 from realgain.report.views import audit, view_of
 
 PIPED_WIDTH = 80
 _NARROWEST, _WIDEST_PROSE = 40, 100
-_INDENT = "  "
-_MOST_COPIES = 3
+_INDENT, _QUOTE = "  ", "    | "
+_GLUE = "\ufffe"  # stands in for a space that must not break; `visible` lets none through
+_MOST_COPIES = 2
 _TONES = {"good": "bold green", "bad": "bold red", "neutral": "bold", "caution": "bold yellow"}
 _STATUSES = {"pass": "green", "warn": "bold yellow", "fail": "bold red", "unchecked": "dim"}
 
@@ -56,8 +58,10 @@ def _report(result: records.Record, width: int, examples: bool) -> Text:
 def _wrap(text: str, width: int, style: str = "", start: Text | str = _INDENT) -> Iterator[Text]:
     """Wrap at spaces, with later lines hanging under the end of `start`."""
     hang = cell_len(str(start))
-    for index, line in enumerate(Text(text).wrap(Console(), width - hang, overflow="fold")):
-        yield Text.assemble(" " * hang if index else start, (line.plain.rstrip(), style))
+    glued = Text(re.sub(r"\bp ([=<]) ", rf"p{_GLUE}\1{_GLUE}", text))
+    for index, line in enumerate(glued.wrap(Console(), width - hang, overflow="fold")):
+        words = line.plain.rstrip().replace(_GLUE, " ")
+        yield Text.assemble(" " * hang if index else start, (words, style))
 
 
 def _paragraphs(texts: list[str], width: int, style: str = "") -> Iterator[Text]:
@@ -89,13 +93,11 @@ def _copies(result: records.Record, width: int) -> Iterator[Text]:
     alarmed = {check.code for check in result.checks if check.status in ("warn", "fail")}
     if isinstance(result, records.Verdicts) and not alarmed & {"duplicates", "leakage"}:
         return
-    copies = result._exhibits().copies
     # Exact copies need no judgement; the reader should see what was called similar or leaked.
-    for kind in ("near", "leak"):
-        for pair in [pair for pair in copies if pair.kind == kind][:_MOST_COPIES]:
-            yield from _wrap(visible(audit.describe(pair)) + ":", width)
-            for text in pair.inputs:
-                yield from _wrap(excerpt(text, 2 * width - 20), width, "dim", start="    | ")
+    for pair in audit.some_copies(result._exhibits(), ("near", "leak"), _MOST_COPIES):
+        yield from _wrap(visible(audit.describe(pair)) + ":", width)
+        for text in contrasted(pair.inputs, width - len(_QUOTE)):
+            yield from _wrap(text, width, "dim", start=_QUOTE)
 
 
 def _table(table: Table, width: int) -> Iterator[Text]:

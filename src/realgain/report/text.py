@@ -1,6 +1,7 @@
 """Users' text made safe to show: it cannot move the cursor, start a line or reorder others."""
 
 import re
+from os.path import commonprefix
 
 from realgain import phrases
 
@@ -18,6 +19,15 @@ def visible(text: str) -> str:
 def excerpt(text: str, length: int) -> str:
     """The start of an example's text, on one line."""
     return visible(phrases.shorten(" ".join(text.split()), length))
+
+
+def contrasted(texts: tuple[str, str], length: int) -> list[str]:
+    """Excerpts of two similar texts that show where they part; one, if they never do."""
+    distinct = list(dict.fromkeys(" ".join(text.split()) for text in texts))
+    shared = len(commonprefix(distinct))  # noqa: RUF071 - these are not paths
+    if len(distinct) == 2 and shared > 0.75 * length:
+        distinct = ["…" + text[shared - length // 2 :] for text in distinct]
+    return [excerpt(text, length) for text in distinct]
 
 
 def sentence(text: str) -> str:

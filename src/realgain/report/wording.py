@@ -66,7 +66,7 @@ def share(value: float) -> str:
         return "under 0.1%"
     if 0.999 < value < 1:
         return "over 99.9%"
-    return f"{value:.1%}" if 0 < min(value, 1 - value) < 0.05 else f"{value:.0%}"
+    return f"{value:.1%}" if 0 < min(value, 1 - value) < 0.01 else f"{value:.0%}"
 
 
 def score(value: float | None, metric: MetricInfo) -> str:
@@ -95,11 +95,9 @@ def interval(comparison: Comparison, metric: MetricInfo) -> str:
     return " to ".join(ends)
 
 
-def estimate(comparison: Comparison) -> float | None:
-    """What the interval is drawn around, which is not always the difference in the metric."""
-    if "interval_of" in comparison.details:
-        return comparison.details.get("estimate")
-    return comparison.difference
+def is_preference(result: Verdicts) -> bool:
+    """A judge's preferences arrive as right/wrong outcomes, in which "right" means preferred."""
+    return "preference" in result.settings.roles
 
 
 def p_cell(p: float | None, alpha: float) -> str:

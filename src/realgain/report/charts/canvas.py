@@ -1,6 +1,6 @@
 """What the charts share: their record, colours, markers and the handling of users' text."""
 
-import textwrap
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -46,7 +46,13 @@ def is_narrow(width: float) -> bool:
 
 
 def wrapped(text: str, inches: float) -> str:
-    return textwrap.fill(visible(text), max(8, int(inches * 14.5)))
+    """Break at spaces, and after the punctuation that joins the words of a model's name."""
+    most, lines = max(8, int(inches * 14.5)), [""]
+    for word in re.findall(rf"[^ _/-]{{0,{most - 1}}}.", visible(text)):
+        if len(lines[-1] + word.rstrip()) > most:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(line.strip() for line in lines)
 
 
 def _axis_label(label: str, width: float) -> str:
@@ -78,7 +84,7 @@ class Rows:
         return [wrapped(name, 0.5 * width) for name in self.names]
 
     def _heights(self, width: float) -> list[float]:
-        padding = 0.2 if len(self.names) <= 12 else 0.06
+        padding = 0.2 if len(self.names) <= 12 else 0.07
         return [padding + _LINE * (label.count("\n") + 1) for label in self._labels(width)]
 
     def height(self, width: float) -> float:

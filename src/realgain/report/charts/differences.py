@@ -19,7 +19,7 @@ def forest(result: Verdicts, metric: MetricInfo) -> Chart:
     margin = result.settings.min_effect_for(metric.name)
     scale, interval = canvas.scale(metric), wording.interval_name(result.settings)
     subjects = dict.fromkeys(
-        c.details["interval_of"] for c in comparisons if "interval_of" in c.details
+        c.details["interval_of"] for c in comparisons if "mean_difference" in c.details
     )
     axis = f"{canvas.axis_name(metric)} against {comparisons[0].baseline}"
     axis += "".join(f", as {subject}" for subject in subjects) + f"; {interval}"
@@ -62,7 +62,7 @@ def forest(result: Verdicts, metric: MetricInfo) -> Chart:
 
 def _row(ax: Axes, y: float, comparison: Comparison, scale: int) -> None:
     style = canvas.MARKERS[wording.answer(comparison)]
-    low, estimate, high = comparison.ci_low, wording.estimate(comparison), comparison.ci_high
+    low, estimate, high = comparison.ci_low, comparison.difference, comparison.ci_high
     if estimate is not None:
         ax.plot([estimate * scale], [y], markersize=8, markeredgewidth=1.4, zorder=4, **style)
     if low is not None and high is not None:

@@ -83,11 +83,20 @@ def pair_matrix(board: Board) -> Chart:
         else:
             cells[row, column] = cells[column, row] = kinds.index(answer)
 
+    def named(width: float) -> bool:
+        return total <= (8 if canvas.is_narrow(width) else 40)
+
     def draw(ax: Axes, width: float) -> None:
         colours = ListedColormap(list(_CELLS.values()))
         box = (0.5, total + 0.5, total + 0.5, 0.5)
         ax.imshow(
-            cells, cmap=colours, vmin=-0.5, vmax=len(kinds) - 0.5, extent=box, interpolation="none"
+            cells,
+            cmap=colours,
+            vmin=-0.5,
+            vmax=len(kinds) - 0.5,
+            extent=box,
+            interpolation="none",
+            aspect="auto" if named(width) and total > 8 else "equal",
         )
         canvas.frame(ax, width, "row of the leaderboard")
         ax.spines[:].set_visible(False)
@@ -99,10 +108,11 @@ def pair_matrix(board: Board) -> Chart:
             for edge in np.arange(1.5, total):
                 ax.axhline(edge, color="white", linewidth=0.8)
                 ax.axvline(edge, color="white", linewidth=0.8)
+        labels = [canvas.wrapped(f"{name} ({i + 1})", 0.55 * width) for name, i in index.items()]
+        if named(width) and not any("\n" in label for label in labels):
+            size = canvas.SMALL if total <= _MOST_SIGNED else 7
+            ax.set_yticks(range(1, total + 1), labels, size=size, **canvas.LITERAL)
         if total <= _MOST_SIGNED:
-            labels = [canvas.wrapped(f"{name} ({i + 1})", 0.4 * width) for name, i in index.items()]
-            if not any("\n" in label for label in labels):
-                ax.set_yticks(ticks, labels, **canvas.LITERAL)
             for row, column in np.argwhere(~np.isnan(cells)):
                 kind = int(cells[row, column])
                 ink = canvas.INK if kind else "white"
@@ -119,7 +129,7 @@ def pair_matrix(board: Board) -> Chart:
         f"Every pair, by {board.name}",
         "Each cell is the verdict on the row's model against the column's, in the leaderboard's "
         "order. If A cannot be told from B, nor B from C, A may still be better than C.",
-        lambda width: min(0.8 * width, 0.36 * total + 0.3) + 0.9,
+        lambda width: min((0.6 if named(width) else 0.8) * width, 0.36 * total + 0.3) + 0.9,
         draw,
     )
 
@@ -149,7 +159,7 @@ def critical_difference(board: Board) -> Chart | None:
         return None
     order = sorted(ranks, key=ranks.__getitem__)
     rows, bars, step = canvas.Rows(order), cliques(board), 0.13
-    below = step * (len(bars) + 1) + 0.25
+    below = step * (len(bars) + 1) + 0.35
 
     def draw(ax: Axes, width: float) -> None:
         canvas.frame(ax, width, "mean rank across data sets (1 is best)")
@@ -166,19 +176,17 @@ def critical_difference(board: Board) -> Chart | None:
         for line, bar in enumerate(bars, 1):
             ends = [ranks[bar[0]], ranks[bar[-1]]]
             ax.plot(ends, [top + step * line] * 2, color=canvas.ACCENT, linewidth=3.5)
-        (ruler,) = ax.plot(
-            [1, 1 + limit], [top + below - 0.08] * 2, "|-", color=canvas.INK, linewidth=1
-        )
-        ruler.set_label(f"critical difference, {limit:.2f}")
+        ruler = top + below - 0.1
+        ax.plot([1, 1 + limit], [ruler] * 2, "|-", color=canvas.INK, linewidth=1)
+        ax.text(1, ruler - 0.07, f"critical difference, {limit:.2f}", size=canvas.SMALL)
         ax.set_xlim(0.9, max(len(order), 1 + limit) + 0.1)
         ax.grid(axis="y", color=canvas.RULE, linewidth=0.5)
-        canvas.legend(ax, width, [ruler])
 
     return Chart(
         f"Mean ranks by {board.name}",
         "A thick bar joins models whose mean ranks are closer than the Nemenyi critical "
         "difference, unless the pairwise tests tell two of them apart. Joined does not mean "
         "equally good. This is a second opinion: the places above come from pairwise tests.",
-        lambda width: rows.height(width) + below + 1.0,
+        lambda width: rows.height(width) + below + 0.7,
         draw,
     )

@@ -1,7 +1,7 @@
 """A test set's copies and leaks."""
 
 from realgain import phrases
-from realgain.records import Audit, CopyPair
+from realgain.records import Audit, CopyPair, Exhibits
 from realgain.report import wording
 from realgain.report.view import Column, Table, Tone, View
 from realgain.report.views import common
@@ -65,6 +65,10 @@ def _ids(result: Audit) -> Table:
     cut = any(len(items) > _MOST_LISTED for items in [*everything, *(every for _, every in sets)])
     notes = ["These are the first few. The JSON lists every id."] if cut else []
     return Table([Column("Finding", "words"), Column("Ids", "name")], rows, notes=notes)
+
+
+def some_copies(shown: Exhibits, kinds: tuple[str, ...], each: int) -> list[CopyPair]:
+    return [pair for kind in kinds for pair in [p for p in shown.copies if p.kind == kind][:each]]
 
 
 def describe(pair: CopyPair) -> str:

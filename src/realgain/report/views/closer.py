@@ -36,24 +36,25 @@ def look(result: Record, shown: Exhibits) -> CloserLook | None:
             f"{phrases.count(shown.fixed_count, 'example')} (fixed) and worse on "
             f"{shown.broke_count:,} (broke)."
         )
-    tables = [*_disagreements(first), _statistics(result, first)]
+    tables = [] if wording.is_preference(result) else _disagreements(first)
+    tables.append(_statistics(result, first))
     count = shown.fixed_count + shown.broke_count
     return CloserLook(subject, first.baseline, first.candidate, tables, changes, count)
 
 
 def _disagreements(comparison: Comparison) -> list[Table]:
-    keys = ("both_right", "only_baseline", "only_candidate", "both_wrong")
-    if any(comparison.details.get(key) is None for key in keys):
+    outcomes = {
+        "both_right": "Both",
+        "only_candidate": f"Only {comparison.candidate}",
+        "only_baseline": f"Only {comparison.baseline}",
+        "both_wrong": "Neither",
+    }
+    if any(comparison.details.get(key) is None for key in outcomes):
         return []
-    both, only_baseline, only_candidate, neither = (f"{comparison.details[k]:,.0f}" for k in keys)
-    baseline, candidate = comparison.baseline, comparison.candidate
     return [
         Table(
-            [Column("", "name"), Column(f"{candidate} right"), Column(f"{candidate} wrong")],
-            [
-                [f"{baseline} right", both, only_baseline],
-                [f"{baseline} wrong", only_candidate, neither],
-            ],
+            [Column("Who is right", "name"), Column("Examples")],
+            [[name, f"{comparison.details[key]:,.0f}"] for key, name in outcomes.items()],
             "Where they disagree",
             ["Only the examples that one gets right and the other wrong tell the two apart."],
         )

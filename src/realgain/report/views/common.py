@@ -22,8 +22,8 @@ def with_checklist(view: View, result: Verdicts | Audit) -> View:
     alerts = list(view.alerts)
     tone = view.tone
     if unmet := [requirement.name for requirement in result.requirements if not requirement.met]:
-        alerts.insert(0, f"Required but not met: {', '.join(unmet)}.")
-    doubts = [title(check).lower() for check in result.checks if check.status in ("warn", "fail")]
+        alerts.insert(0, f"Not met: {', '.join(f'--require {name}' for name in unmet)}.")
+    doubts = [title(check).lower() for check in result.checks if _undermines(check)]
     if isinstance(result, Verdicts) and doubts:
         alerts.append(f"Before relying on this, see the checks on: {', '.join(doubts)}.")
     if tone == "good" and alerts:
@@ -35,6 +35,12 @@ def with_checklist(view: View, result: Verdicts | Audit) -> View:
         checks=[CheckLine(c.status, title(c), c.message, c.remedy) for c in result.checks],
         requirements=[_requirement(requirement, result) for requirement in result.requirements],
     )
+
+
+def _undermines(check: Check) -> bool:
+    # These two warn that a question is still open, which the verdict itself already says.
+    merely_open = check.code in ("effect-size", "sample-size")
+    return check.status == "fail" or (check.status == "warn" and not merely_open)
 
 
 def title(check: Check) -> str:
@@ -49,7 +55,7 @@ def _requirement(requirement: Requirement, result: Verdicts | Audit) -> CheckLin
         reason = f"{'' if met else 'not '}every comparison is {_DEMANDS[name]}"
     else:
         reason = f"{'' if met else 'not '}{_DEMANDS[name]}"
-    message = f"{name} is {'met' if met else 'NOT met'}: {reason}"
+    message = f"--require {name} is {'met' if met else 'NOT met'}: {reason}."
     return CheckLine("pass" if met else "fail", "Required", message, None)
 
 
@@ -84,6 +90,18 @@ def min_effects(result: Verdicts) -> str:
             if (margin := result.settings.min_effect_for(metric.name)) is not None
         ]
     )
+
+
+def interval_notes(comparisons: list[Comparison]) -> list[str]:
+    """Where an interval is not the test's own interval for the difference in the metric."""
+    metrics: dict[str, dict[str, None]] = {}
+    for comparison in comparisons:
+        if subject := comparison.details.get("interval_of"):
+            metrics.setdefault(subject, {})[comparison.metric] = None
+    return [
+        f"For {phrases.quoted(names)}, the estimate and its interval are of {subject}."
+        for subject, names in metrics.items()
+    ]
 
 
 def correction_note(settings: Settings) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import get_args
 
-from realgain import phrases
 from realgain.records import Comparison, Verdicts
 from realgain.report import wording
 from realgain.report.view import Column, Table, Tone, View
@@ -137,12 +136,9 @@ def _notes(result: Verdicts) -> list[str]:
     notes = []
     if any(wording.lost_to_correction(c, settings.alpha) for c in comparisons):
         notes.append(f"{_MARK} Significant only before correction.")
-    notes.append(common.correction_note(settings))
-    for subject in dict.fromkeys(c.details.get("interval_of") for c in comparisons):
-        if subject:
-            concerned = [c.metric for c in comparisons if c.details.get("interval_of") == subject]
-            metrics = phrases.quoted(dict.fromkeys(concerned))
-            notes.append(f"For {metrics} the interval is of {subject}, not of the difference.")
+    if settings.family_size > 1:
+        notes.append(common.correction_note(settings))
+    notes += common.interval_notes(comparisons)
     if margins := common.min_effects(result):
         notes.append(f"The smallest difference that matters is {margins}.")
     if any(wording.answer(c) == "cannot tell" for c in comparisons):

@@ -87,7 +87,8 @@ def _comparison(result: Verdicts, level: str) -> list[tuple[str, str]]:
         (
             "The interval (CI)",
             f"The true differences that fit the data. Intervals made this way are built to hold "
-            f"the truth {level} of the time. If it includes zero, there may be no difference at all.",
+            f"the truth {level} of the time. If it includes zero, there may be no difference "
+            "at all.",
         ),
         (
             "The p-value",

@@ -58,7 +58,7 @@ def view(result: Verdicts) -> View:
     shown = View(
         headline=f"On {first.name}: {_standing(first)}" if several else _standing(first),
         tone="good" if first.winner and not several else "neutral",
-        evidence=f"{first.name}{common.over_units(result)}: {_tally(first)}"
+        evidence=f"by {first.name}{common.over_units(result)}: {_tally(first)}"
         + (f"; {phrases.count(len(every) - 1, 'more leaderboard')} below" if several else ""),
         tables=[_table(result, board, titled=several) for board in every],
         notes=_notes(result, every),

@@ -54,13 +54,16 @@ def tone(comparison: Comparison) -> Tone:
 def evidence(result: Verdicts, comparison: Comparison) -> str:
     settings, metric = result.settings, wording.metric_named(result, comparison.metric)
     text = wording.metric_label(metric)
+    details = comparison.details
     if comparison.difference is None:
         text += ": the difference is undefined"
+    elif "mean_difference" in details:
+        # The test estimates something else, which need not match the two scores shown.
+        text += f" {wording.gap(details['mean_difference'], metric)} on average; "
+        text += f"{details['interval_of']} is {wording.gap(comparison.difference, metric)}"
     else:
         text += f" {wording.gap(comparison.difference, metric)}"
     if wording.interval(comparison, metric) != wording.ABSENT:
-        if subject := comparison.details.get("interval_of"):
-            text += f"; {subject} is {wording.gap(wording.estimate(comparison), metric)}"
         text += f" ({wording.interval_name(settings)} {wording.interval(comparison, metric)})"
     if comparison.p_adjusted is not None:
         adjusted = "adjusted " if wording.is_corrected(settings) else ""
@@ -84,7 +87,7 @@ def _scores(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> Tab
         Column("Model", "name"),
         Column(metric.name),
         Column(f"{wording.level(result.settings.alpha)} CI", optional=True),
-        Column("Only it is right"),
+        Column("Preferred" if wording.is_preference(result) else "Only it is right"),
     ]
     rows = [
         [
@@ -99,7 +102,7 @@ def _scores(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> Tab
 
 
 def _interval(comparison: Comparison) -> Interval | None:
-    low, estimate, high = comparison.ci_low, wording.estimate(comparison), comparison.ci_high
+    low, estimate, high = comparison.ci_low, comparison.difference, comparison.ci_high
     if low is None or estimate is None or high is None or comparison.verdict is None:
         return None
     return Interval(low, estimate, high, comparison.higher_is_better)
@@ -123,7 +126,11 @@ def _meaning(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> li
 def _particulars(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> list[str]:
     """What only some tests report."""
     details, candidate, notes = comparison.details, comparison.candidate, []
-    if "wins" in details:
+    if "interval_of" in details and "mean_difference" not in details and _interval(comparison):
+        notes.append(f"The interval is of {details['interval_of']}.")
+    if wording.is_preference(result) and "both_wrong" in details:
+        notes.append(f"The judge calls {phrases.count(details['both_wrong'], 'tie')}.")
+    elif "wins" in details:
         wins, ties, losses = (details.get(key, 0) for key in ("wins", "ties", "losses"))
         notes.append(f"{candidate} wins {wins:,.0f}, ties {ties:,.0f} and loses {losses:,.0f}.")
     if details.get("win_share") is not None:
@@ -131,12 +138,20 @@ def _particulars(result: Verdicts, comparison: Comparison, metric: MetricInfo) -
             f"{candidate} wins {wording.share(details['win_share'])} of the resamples. "
             "That is not the chance that it is better: go by the interval."
         )
+    return notes + _bayesian(result, comparison, metric)
+
+
+def _bayesian(result: Verdicts, comparison: Comparison, metric: MetricInfo) -> list[str]:
     worse, within, better = (
-        details.get(f"probability_{side}") for side in ("worse", "equivalent", "better")
+        comparison.details.get(f"probability_{side}") for side in ("worse", "equivalent", "better")
     )
-    if worse is not None and better is not None:
-        chances = [f"worse {wording.share(worse)}", f"better {wording.share(better)}"]
-        if within is not None and result.settings.min_effect_for(metric.name):
-            chances.insert(1, f"within {_margin(result, comparison)} {wording.share(within)}")
-        notes.append(f"Bayesian reading (approximate) of {candidate}: {', '.join(chances)}.")
-    return notes
+    if worse is None or better is None:
+        return []
+    chance, candidate = wording.share(better), comparison.candidate
+    text = f"A rough Bayesian reading gives a chance of {chance} that {candidate} is better"
+    if within is None or not result.settings.min_effect_for(metric.name):
+        return [f"{text} and {wording.share(worse)} that it is worse."]
+    return [
+        f"{text} by over {_margin(result, comparison)}, {wording.share(worse)} that it is worse "
+        f"by as much, and {wording.share(within)} that it is in between."
+    ]

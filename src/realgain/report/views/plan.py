@@ -22,7 +22,11 @@ def view(result: Plan) -> View:
 
 def needed(result: Plan) -> int | None:
     """The size to reach, in the plan's own unit."""
-    by_unit = {"groups": result.groups_needed, "runs": result.runs_needed}
+    by_unit = {
+        "groups": result.groups_needed,
+        "runs": result.runs_needed,
+        "datasets": result.datasets_needed,
+    }
     return by_unit.get(result.unit, result.rows_needed)
 
 
@@ -35,6 +39,8 @@ def _headline(result: Plan) -> str:
         amount = phrases.count(size, noun)
         if result.unit == "groups" and result.rows_needed is not None:
             amount += f" (about {phrases.count(result.rows_needed, 'row')})"
+        elif result.unit == "runs":
+            amount += " of each model"
         return f"You need {amount} to detect {difference}"
     if result.detectable_difference is None:
         return f"{_given(result)} cannot reliably detect a difference of any size"
@@ -45,14 +51,14 @@ def _headline(result: Plan) -> str:
 def _given(result: Plan) -> str:
     if result.rows is None:
         return "This test set"
-    return phrases.count(result.rows, "data set" if result.unit == "datasets" else "row")
+    return phrases.count(result.rows, "row" if result.unit == "groups" else NOUNS[result.unit])
 
 
 def _evidence(result: Plan) -> str:
-    subject = f"{result.metric.name}, " if result.metric else ""
+    subject = f"in {result.metric.name}, " if result.metric else ""
     text = (
-        f"{subject}with a chance of {wording.stated(result.target_power)} (power), "
-        f"by {result.test} at alpha {result.alpha:.3g}"
+        f"{subject}{wording.stated(result.target_power)} of the time (power), "
+        f"with {result.test} at alpha {result.alpha:.3g}"
     )
     if result.family_size > 1:
         text += f" for each of {phrases.count(result.family_size, 'comparison')}"
@@ -60,17 +66,20 @@ def _evidence(result: Plan) -> str:
 
 
 def _at_given_size(result: Plan) -> list[str]:
-    if result.difference is None or result.rows is None:
+    if result.difference is None or result.rows in (None, result.rows_needed):
         return []
-    difference = wording.size(result.difference, result.metric)
-    text = f"With {_given(result)}, the chance of detecting {difference} is "
-    text += wording.share(result.power)
+    notes = []
     if result.detectable_difference is not None:
         detectable = wording.size(result.detectable_difference, result.metric)
-        text += (
-            f"; it reaches {wording.stated(result.target_power)} at a difference of {detectable}"
+        notes.append(f"{_given(result)} can detect a difference of {detectable} or more.")
+    # Unless a size was asked for, `power` only repeats the target.
+    if result.power != result.target_power:
+        difference, chance = (
+            wording.size(result.difference, result.metric),
+            wording.share(result.power),
         )
-    return [text + "."]
+        notes.append(f"With {_given(result)}, the chance of detecting {difference} is {chance}.")
+    return notes
 
 
 def _ladder(result: Plan) -> Table:
