@@ -60,7 +60,7 @@ def _character(char: str) -> str:
     if char in _GREEK:
         name = unicodedata.name(char).split()[-1]
         return f"$\\{name.lower() if char.islower() else name.title()}$"
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     # pdfLaTeX stops at a character that its fonts lack.

@@ -76,7 +76,7 @@ def _saved(charts: Sequence[Chart], width: float, format: str, style: dict[str, 
     heights = [chart.height(width) for chart in charts]
     buffer = io.BytesIO()
     # LaTeX is off whatever the user's settings: it would run their models' names as code.
-    with matplotlib.rc_context(_SAVING | style | {"text.usetex": False}):
+    with matplotlib.style.context([_SAVING, style, {"text.usetex": False}]):
         figure = Figure(figsize=(width, sum(heights)), layout="constrained")
         panels = figure.subfigures(len(charts), squeeze=False, height_ratios=heights)
         for chart, panel in zip(charts, panels.flat, strict=True):

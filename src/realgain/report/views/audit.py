@@ -61,8 +61,8 @@ def _ids(result: Audit) -> Table:
     rows = [[kind, phrases.quoted(ids)] for kind, every in sets for ids in every[:_MOST_LISTED]]
     if result.leaked:
         rows.append(["In training", phrases.quoted(result.leaked)])
-    everything = [*result.duplicates, *result.near_duplicates, result.leaked]
-    cut = any(len(items) > _MOST_LISTED for items in [*everything, *(every for _, every in sets)])
+    longest = max(len(ids) for ids in [*result.duplicates, *result.near_duplicates, result.leaked])
+    cut = max(longest, len(result.duplicates), len(result.near_duplicates)) > _MOST_LISTED
     notes = ["These are the first few. The JSON lists every id."] if cut else []
     return Table([Column("Finding", "words"), Column("Ids", "name")], rows, notes=notes)
 

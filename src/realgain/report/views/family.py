@@ -31,7 +31,7 @@ def _headline(result: Verdicts) -> str:
     comparisons = result.comparisons
     baseline, total = comparisons[0].baseline, len(comparisons)
     candidates = list(dict.fromkeys(comparison.candidate for comparison in comparisons))
-    answers = Counter(wording.answer(comparison) for comparison in comparisons)
+    answers: Counter[str] = Counter(wording.answer(comparison) for comparison in comparisons)
     noun = "candidates" if len(candidates) == total else "comparisons"
     if answers["no verdict"] == total:
         return f"No verdict on any of the {total:,} {noun} against {baseline}"
