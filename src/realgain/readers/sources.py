@@ -54,7 +54,7 @@ def read(sources: Sequence[object], options: InputOptions) -> list[Source]:
 def _read_source(source: Any, name: str | None, origin: str, options: InputOptions) -> list[Source]:
     if _is_path(source):
         if name is None:
-            name, source = _split_name(source)
+            name, source = split_name(source)
         return [_read_path(Path(source), name, options)]
     if (tables := searches.read_search(source, options)) is not None:
         return [Source(tables, name, ordered=True)]
@@ -132,7 +132,7 @@ def _names_keys(role: str, value: object, source: Mapping[Any, Any]) -> bool:
     return all(isinstance(name, str) and name in source for name in names)
 
 
-def _split_name(source: str | os.PathLike[str]) -> tuple[str | None, str]:
+def split_name(source: str | os.PathLike[str]) -> tuple[str | None, str]:
     """`NAME=SOURCE`, unless the whole is a path. Either side may contain an equals sign."""
     text = os.fspath(source)
     if "=" not in text[1:-1] or _exists(text):
@@ -179,7 +179,7 @@ def _with_exports(table: Table, options: InputOptions) -> list[Table]:
 def _read_folder(folder: Path, options: InputOptions) -> list[Table]:
     if (tables := logs.read_log(folder, options)) is not None:
         return tables
-    files = sorted(_table_files(folder))
+    files = sorted(table_files(folder))
     if not files:
         raise InputError(
             f"{folder} holds no known log, and no file ending in {', '.join(TABLE_SUFFIXES)}. "
@@ -192,7 +192,7 @@ def _read_folder(folder: Path, options: InputOptions) -> list[Table]:
     ]
 
 
-def _table_files(folder: Path) -> Iterator[Path]:
+def table_files(folder: Path) -> Iterator[Path]:
     for path in folder.glob("*"):
         is_hidden = path.name.startswith((".", "~$"))
         if not is_hidden and _is_file_name(path.name.lower()) and path.is_file():
