@@ -222,7 +222,8 @@ def _covariance(contests: list[Contest]) -> tuple[Floats, Ints]:
     for scope, name in place:
         assert scope.trial.by_row is not None and scope.examples is not None
         influence = scope.trial.by_row.influence(name)
-        columns.append((scope.examples, np.nan_to_num(influence.residuals)))
+        residuals = np.nan_to_num(influence.residuals) * np.sqrt(influence.counts)
+        columns.append((scope.examples, residuals))
     covariance = np.zeros((len(columns), len(columns)))
     for start in range(0, max(examples[-1] for examples, _ in columns) + 1, _ROWS_AT_ONCE):
         block = np.zeros((len(columns), _ROWS_AT_ONCE))
