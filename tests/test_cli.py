@@ -1,0 +1,240 @@
+import io
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+from analysis.made import outcomes
+from pytest import approx
+
+import realgain as rg
+from realgain.cli import main
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    """The new model is better by 0.03, from 0.00945 to 0.05078."""
+    monkeypatch.chdir(tmp_path)
+    old, new = outcomes(35, 65, 1000).values()
+    label = np.arange(1000) // 2 % 2
+    for name, right in {"old": old, "new": new}.items():
+        columns = {"id": range(1000), "label": label, "prediction": label ^ (1 - right)}
+        pl.DataFrame(columns).write_csv(f"{name}.csv")
+    pl.DataFrame({"id": range(1000), "old": old, "new": new}).write_csv("wide.csv")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def command(arguments):
+        monkeypatch.setattr(sys, "argv", ["realgain", *shlex.split(arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        assert "Traceback" not in out + err
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return command
+
+
+def test_the_answer_comes_first_and_fits_eighty_columns(run):
+    done = run("compare old.csv new.csv")
+    assert (done.status, done.err) == (0, "")
+    assert done.out.startswith("new is better than old")
+    assert "\x1b" not in done.out
+    assert max(map(len, done.out.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("arguments", "call"),
+    [
+        ("compare old.csv new.csv", lambda: rg.compare("old.csv", "new.csv")),
+        ("compare wide.csv --models new,old", lambda: rg.compare("wide.csv", baseline="new")),
+        ("rank wide.csv --alpha 0.01", lambda: rg.rank("wide.csv", alpha=0.01)),
+        ("compare wide.csv --min-effect 0", lambda: rg.compare("wide.csv", min_effect=0)),
+        (
+            "compare wide.csv --test bootstrap --rng 5 --resamples 500 --tried 3",
+            lambda: rg.compare("wide.csv", test="bootstrap", rng=5, resamples=500, tried=3),
+        ),
+        (
+            "compare old.csv new.csv --metric f1 --metric mae --min-effect f1=0.01",
+            lambda: rg.compare("old.csv", "new.csv", metric=["f1", "mae"], min_effect={"f1": 0.01}),
+        ),
+        ("plan wide.csv --difference 0.01", lambda: rg.plan("wide.csv", difference=0.01)),
+        ("audit old.csv", lambda: rg.audit("old.csv")),
+    ],
+)
+def test_the_json_equals_the_python_result(run, arguments, call):
+    assert json.loads(run(f"{arguments} --format json").out) == call().to_dict()
+
+
+def test_the_json_has_the_promised_fields(run):
+    found = json.loads(run("compare wide.csv --format json --require better").out)
+    promised = {
+        "settings": "alpha correction family_size min_effect roles",
+        "design": "rows effective_rows groups runs folds datasets",
+        "models": "name metric slice value ci_low ci_high",
+        "comparisons": "baseline candidate metric slice higher_is_better test difference ci_low "
+        "ci_high p_value p_adjusted verdict practical details",
+        "checks": "code status message remedy details",
+        "requirements": "name met",
+    }
+    assert found["schema"] == 1
+    assert rg.__version__ in found["signature"]
+    for key, fields in promised.items():
+        record = found[key][0] if isinstance(found[key], list) else found[key]
+        assert set(fields.split()) <= record.keys()
+
+
+@pytest.mark.parametrize(
+    ("options", "status"),
+    [
+        ("--baseline new", 0),
+        ("--require better", 0),
+        ("--require better --baseline new", 1),
+        ("--require matters --min-effect 0.009", 0),
+        ("--require matters --min-effect accuracy=0.01", 1),
+        ("--require not-worse --min-effect 0.06 --baseline new", 0),
+        ("--require not-worse --min-effect 0.05 --baseline new", 1),
+        ("--require better --require leakage", 1),
+    ],
+)
+def test_the_exit_status_says_whether_every_requirement_was_met(run, options, status):
+    done = run(f"compare old.csv new.csv {options}")
+    assert done.status == status
+    assert "accuracy" in done.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"),
+    [
+        ("compare", "SOURCE"),
+        ("compare old.csv absent.csv", "absent.csv"),
+        ("compare old.csv", "two models"),
+        ("compare wide.csv --group patient", "patient"),
+        ("compare wide.csv --alpha five", "--alpha"),
+        ("compare wide.csv --alpha nan", "--alpha"),
+        ("compare wide.csv --format yaml", "--format"),
+        ("compare wide.csv --frobnicate", "--frobnicate"),
+        ("compare wide.csv --min-effect 1%", "--min-effect"),
+        ("compare wide.csv --min-effect 0.1 --min-effect 0.2", "--min-effect"),
+        ("compare wide.csv --require matters", "--min-effect"),
+        ("compare wide.csv --report absent/page.html", "absent"),
+        ("compare wide.csv --plot chart.bmp", "--plot"),
+        ("compare old.csv new.csv --metric no_such_module:metric", "no_such_module"),
+        ("plan --difference 0.01", "--discordance"),
+        ("audit old.csv --require better", "--require"),
+    ],
+)
+def test_bad_input_exits_with_two_and_names_the_cause(run, arguments, named):
+    done = run(arguments)
+    assert (done.status, done.out) == (2, "")
+    assert named in done.err
+
+
+@pytest.mark.parametrize("fault", [ZeroDivisionError, ValueError, BaseException])
+def test_an_internal_error_exits_with_three(run, monkeypatch, fault):
+    def broken(*sources, **options):
+        raise fault("broken")
+
+    monkeypatch.delenv("REALGAIN_TRACEBACK", raising=False)
+    monkeypatch.setattr(rg, "compare", broken)
+    done = run("compare wide.csv")
+    assert (done.status, done.out) == (3, "")
+    assert "broken" in done.err
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "old.csv new.csv --report new.csv",
+        "a=old.csv b=new.csv --report ./new.csv",
+        "old.csv new.csv --report link.html",
+        "wide.csv --train new.csv --report new.csv",
+        ". --baseline old --report new.csv",
+    ],
+)
+def test_an_input_is_never_overwritten(run, arguments):
+    Path("link.html").symlink_to("new.csv")
+    before = Path("new.csv").read_bytes()
+    done = run(f"compare {arguments}")
+    assert (done.status, Path("new.csv").read_bytes()) == (2, before)
+    assert "overwrite" in done.err
+
+
+def test_the_page_is_written_even_when_a_requirement_is_not_met(run):
+    assert run("compare wide.csv --baseline new --require better --report page.html").status == 1
+    assert "<html" in Path("page.html").read_text(encoding="utf-8")
+
+
+def test_a_dash_reads_standard_input(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("wide.csv").read_bytes())))
+    (comparison,) = json.loads(run("compare - --format json").out)["comparisons"]
+    assert comparison["p_value"] == approx(0.003518, abs=1e-6)
+
+
+def test_one_name_on_several_files_makes_them_runs(run):
+    found = json.loads(run("compare a=old.csv a=new.csv b=new.csv --format json").out)
+    assert (found["design"]["runs"], found["comparisons"][0]["test"]) == (2, "two-way-t")
+
+
+def test_a_custom_metric_is_found_in_the_working_directory(run):
+    Path("my_own_metrics.py").write_text(
+        "import realgain\n"
+        "misses = realgain.Metric(lambda y, p: (y != p).sum(), higher_is_better=False)\n"
+    )
+    done = run(
+        "compare old.csv new.csv --metric my_own_metrics:misses --resamples 200 --format json"
+    )
+    (comparison,) = json.loads(done.out)["comparisons"]
+    assert (comparison["difference"], comparison["verdict"]) == (-30, "better")
+
+
+@pytest.mark.parametrize(("format", "mark"), [("markdown", "|"), ("latex", r"\toprule")])
+def test_other_formats_are_printed(run, format, mark):
+    assert mark in run(f"compare wide.csv --format {format}").out
+
+
+def test_plan_prints_the_rows_needed(run):
+    assert "4,876" in run("plan --difference 0.01 --discordance 0.06").out
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("", "compare rank audit plan demo"),
+        ("compare", "--group --min-effect --require --tried"),
+        ("rank", "--correction"),
+        ("audit", "--train"),
+        ("plan", "--discordance"),
+    ],
+)
+def test_help_lists_the_options(run, command, shown):
+    done = run(f"{command} --help")
+    assert done.status == 0
+    assert [word for word in shown.split() if word not in done.out] == []
+
+
+def test_version(run):
+    assert run("--version").out == f"realgain {rg.__version__}\n"
+
+
+def test_the_demos_saved_files_give_the_demos_difference(run):
+    demo = json.loads(run("demo --save copy --format json").out)["comparisons"][0]
+    again = rg.compare("copy/logistic.csv", "copy/svm.csv").comparisons[0]
+    assert (again.p_value, again.difference) == (demo["p_value"], demo["difference"])
+
+
+def test_the_demo_runs_in_its_own_process_on_an_ascii_terminal():
+    done = subprocess.run(
+        [sys.executable, "-m", "realgain", "demo"],
+        capture_output=True,
+        env=os.environ | {"PYTHONIOENCODING": "ascii"},
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert b"accuracy" in done.stdout

@@ -1,0 +1,113 @@
+"""What must hold for every design, metric, test and correction."""
+
+import pytest
+from analysis.made import CORRECTIONS, DESIGNS, TESTS, assert_coherent, ends, example, line, only
+from metrics.oracles import SCIKIT_LEARN
+from pytest import approx
+
+import realgain as rg
+
+SETTINGS = [
+    *((design, "accuracy", None) for design in DESIGNS),
+    *(("rows", metric, None) for metric in SCIKIT_LEARN if metric != "accuracy"),
+    *(
+        (design, metric, None)
+        for design in ("groups", "draws", "unmatched-runs", "grouped-runs", "folds")
+        for metric in ("macro-f1", "average-precision", "rmse")
+    ),
+    *(
+        (design, metric, test)
+        for design in ("rows", "groups", "draws")
+        for metric in ("accuracy", "roc-auc", "mae")
+        for test in ("bootstrap", "permutation")
+    ),
+    *(
+        (design, "mae", test)
+        for design in ("rows", "run-scores", "unmatched-run-scores", "datasets")
+        for test in ("wilcoxon", "permutation")
+    ),
+    ("rows", "accuracy", "mcnemar-score"),
+    ("rows", "accuracy", "mcnemar-midp"),
+    ("rows", "roc-auc", "delong"),
+    ("rows", "mae", "sign"),
+]
+MIRRORED = {"better": "worse", "worse": "better", "inconclusive": "inconclusive"}
+each_setting = pytest.mark.parametrize(("design", "metric", "test"), dict.fromkeys(SETTINGS))
+
+
+def made(design, metric, test):
+    frame, options = example(design, metric, skills=(1, 1.4))
+    return frame, options | {"test": test, "resamples": 1000}
+
+
+@each_setting
+def test_swapping_the_models_mirrors_the_result(design, metric, test):
+    frame, options = made(design, metric, test)
+    forth, back = only(frame, **options), only(frame, **options | {"models": ["b", "a"]})
+    assert (back.difference, back.p_value) == approx((-forth.difference, forth.p_value))
+    assert ends(back) == approx((-forth.ci_high, -forth.ci_low), abs=1e-5)
+    assert back.verdict == MIRRORED[forth.verdict]
+
+
+@each_setting
+def test_the_order_of_the_rows_changes_nothing(design, metric, test):
+    frame, options = made(design, metric, test)
+    shuffled = frame.sample(fraction=1, shuffle=True, seed=1)
+    assert rg.compare(shuffled, **options).to_dict() == rg.compare(frame, **options).to_dict()
+
+
+@each_setting
+def test_the_interval_leaves_zero_just_as_alpha_passes_the_p_value(design, metric, test):
+    frame, options = made(design, metric, test)
+    p = only(frame, **options).p_value
+    for alpha in (min(p * 0.999, 0.49), min(p * 1.001, 0.49)):
+        result = rg.compare(frame, **options, alpha=alpha)
+        assert result.comparisons[0].p_adjusted == result.comparisons[0].p_value == p
+        assert_coherent(result)
+
+
+@pytest.mark.parametrize("correction", CORRECTIONS)
+@pytest.mark.parametrize("design", ["rows", "groups", "runs", "fold-scores", "datasets"])
+def test_a_family_is_coherent_under_every_correction(design, correction):
+    frame, options = example(design, skills=(1, 1, 1.7, 2.2, 4))
+    result = rg.compare(frame, **options, correction=correction, min_effect=0.02)
+    assert result.settings.family_size == 4
+    assert_coherent(result)
+
+
+@pytest.mark.parametrize("call", [rg.compare, rg.rank])
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_saved_result_loads_equal(design, call, tmp_path):
+    frame, options = example(design, skills=(1, 1.5, 3))
+    result = call(frame, **options, min_effect=0.01, require="better")
+    assert_coherent(result)
+    result.save(tmp_path / "result.json")
+    assert rg.load(tmp_path / "result.json") == result
+
+
+SOUND = {
+    "rows": {
+        *("mcnemar", "mcnemar-score", "mcnemar-midp", "paired-t", "wilcoxon", "sign"),
+        *("jackknife", "bootstrap", "permutation"),
+    },
+    "groups": {"wild-cluster", "bootstrap", "permutation"},
+    "runs": {"two-way-t"},
+    "unmatched-run-scores": {"welch", "wilcoxon", "permutation"},
+    "folds": {"corrected-t"},
+    "datasets": {"wilcoxon", "sign", "permutation"},
+}
+
+
+@pytest.mark.parametrize("test", TESTS)
+@pytest.mark.parametrize("design", SOUND)
+def test_a_test_that_does_not_suit_the_design_warns_or_is_refused(design, test):
+    frame, options = example(design, skills=(1, 6))
+    try:
+        result = rg.compare(frame, **options, test=test, resamples=1000)
+    except rg.InputError as error:
+        assert test not in SOUND[design]
+        assert f"--test {test}" in str(error)
+        return
+    assert_coherent(result)
+    assert result.comparisons[0].test == test
+    assert line(result, "paired-test").status == ("pass" if test in SOUND[design] else "warn")
