@@ -43,7 +43,7 @@ def number(value: float, *, signed: bool = False, digits: int = 3) -> str:
         return "0"
     if not 1e-6 <= abs(value) < 1e12:
         return f"{value:{sign}.{digits}g}"
-    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}")))))
     return f"{value:{sign},.{decimals}f}"
 
 

@@ -161,7 +161,7 @@ class CopyPair:
 
 @dataclass(frozen=True, kw_only=True)
 class Exhibits:
-    """What a page shows beyond the JSON. All but `copies` is about the first comparison."""
+    """What a page shows beyond the JSON. It is all about the first comparison."""
 
     bootstrap: Resampled | None = None
     part_name: str | None = None
@@ -172,7 +172,6 @@ class Exhibits:
     broke_count: int = 0
     power_curve: list[tuple[float, float]] = field(default_factory=list)
     """(size of a true difference, the chance that a test set like this one detects it)."""
-    copies: list[CopyPair] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -184,6 +183,8 @@ class Record:
     signature: str
     _exhibits: Callable[[], Exhibits] = field(default=Exhibits, repr=False, compare=False)
     """Called only to draw a page: exhibits take time, and hold example text. Never in the JSON."""
+    _copies: list[CopyPair] = field(default_factory=list, repr=False, compare=False)
+    """A few pairs of copies, with their text. Never in the JSON."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -88,7 +88,7 @@ def test_near_clusters_contain_their_exact_copies():
     result = audit(source)
     assert result.duplicates == [["r002", "r003"]]
     assert result.near_duplicates == [["r000", "r002", "r003"]]
-    assert [(p.kind, p.inputs) for p in result._exhibits().copies][1] == ("near", (FOX, CAT))
+    assert [(p.kind, p.inputs) for p in result._copies][1] == ("near", (FOX, CAT))
     assert audit(source, similarity=0.95).near_duplicates == []
     examples, _ = examples_of(source, {})
     assert examine(examples, {"near_duplicates": "off"}).near_duplicates is None
@@ -152,7 +152,7 @@ def test_leaks_by_copy_near_copy_and_group(tmp_path):
     assert [leakage.details[cause] for cause in ("exact", "near", "same_group")] == [1, 2, 1]
     assert leakage.status == "fail"
     assert not result.requirements[0].met
-    assert [p.ids for p in result._exhibits().copies if p.kind == "leak"] == [
+    assert [p.ids for p in result._copies if p.kind == "leak"] == [
         ("r000", "r001"),
         ("r001", "r000"),
     ]

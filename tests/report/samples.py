@@ -158,8 +158,11 @@ def exhibits(text="the secret sentence"):
         fixed_count=65,
         broke_count=35,
         power_curve=[(0.0, 0.05), (0.02, 0.5), (0.04, 0.97)],
-        copies=[r.CopyPair(kind="near", ids=("1", "2"), inputs=(text, text + "!"), similarity=0.9)],
     )
+
+
+def copies(text="the secret sentence"):
+    return [r.CopyPair(kind="near", ids=("1", "2"), inputs=(text, text + "!"), similarity=0.9)]
 
 
 def audited(**changes):
@@ -173,7 +176,7 @@ def audited(**changes):
         near_duplicates=[["1", "2"]],
         leaked=[],
         requirements=[],
-        _exhibits=exhibits,
+        _copies=copies(),
     )
     return replace(usual, **changes)
 
@@ -206,7 +209,7 @@ def planned(**changes):
 
 
 EVERY_KIND = {
-    "pair": compared(_exhibits=exhibits, min_effect=0.005),
+    "pair": compared(_exhibits=exhibits, _copies=copies(), min_effect=0.005),
     "no verdict": compared(unjudged(), units='3 groups by "site"'),
     "no interval": compared(unclear(ci_low=None, ci_high=None, test="sign", details={})),
     "family": family(),
@@ -232,6 +235,7 @@ def with_name_everywhere(name):
         comparison(candidate=name),
         units=f'12 groups by "{name}"',
         checks=[r.Check("duplicates", "warn", name, name)],
+        _copies=copies(name),
         _exhibits=lambda: replace(
             exhibits(name), part_name=name, parts=[r.Part(name=name, difference=0.1, rows=3)]
         ),

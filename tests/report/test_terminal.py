@@ -9,7 +9,7 @@ from report.samples import (
     audited,
     compared,
     comparison,
-    exhibits,
+    copies,
     ranked,
     unclear,
     with_name_everywhere,
@@ -86,15 +86,14 @@ def test_names_are_shown_and_not_obeyed(name):
         assert name.replace(" ", "") in "".join(text.split())
 
 
-def test_exhibits_are_computed_only_to_show_copies():
+def test_only_the_page_computes_exhibits():
     def forbidden():
         raise AssertionError("exhibits take time")
 
-    str(compared(_exhibits=forbidden))
-    alarmed = compared(checks=[COPIES], _exhibits=forbidden)
+    alarmed = compared(checks=[COPIES], _exhibits=forbidden, _copies=copies())
     for format in ("json", "markdown", "latex"):
-        alarmed.render(format)
-    alarmed.render(examples=False)
-    assert "secret" in str(compared(checks=[COPIES], _exhibits=exhibits))
+        assert "secret" not in alarmed.render(format)
+    assert "secret" not in alarmed.render(examples=False)
+    assert "secret" in str(alarmed)
     assert "secret" in str(audited())
     assert "secret" not in audited().render(examples=False)

@@ -20,9 +20,17 @@ Array = NDArray[Any]
 @dataclass(frozen=True)
 class Decoded:
     output: Array
-    missing: Bools
     extreme: Callable[[Array, bool], Array] | None = None
     """From the truths, the best outputs (True) or the worst."""
+    missing: Bools | None = None
+    """Where the output cannot be NaN to say so."""
+
+    def absent(self) -> Bools:
+        if self.missing is not None:
+            return self.missing
+        if self.output.dtype.kind != "f":
+            return np.zeros(len(self.output), dtype=bool)
+        return np.isnan(self.output.reshape(len(self.output), -1).sum(axis=1))
 
 
 class Decoder:
@@ -103,7 +111,7 @@ class Decoder:
         def extreme(truth: Ints, best: bool) -> Ints:
             return truth if best else (truth + 1) % size
 
-        return self._labels[0], [Decoded(codes, codes < 0, extreme) for codes in self._coded[1]]
+        return self._labels[0], [Decoded(codes, extreme, codes < 0) for codes in self._coded[1]]
 
     def _positive(self) -> int:
         names = self._labels[1]
@@ -130,7 +138,7 @@ class Decoder:
     def _binary(self) -> tuple[Array, list[Decoded]]:
         positive = self._positive()
         return self._labels[0] == positive, [
-            Decoded(codes == positive, codes < 0, lambda truth, best: truth == best)
+            Decoded(codes == positive, lambda truth, best: truth == best, codes < 0)
             for codes in self._coded[1]
         ]
 
@@ -193,7 +201,7 @@ class Decoder:
             def extreme(truth: Floats, best: bool) -> Floats:
                 return truth if best else truth + np.nanmax(np.abs(values - truth))
 
-            return Decoded(values, np.isnan(values), extreme)
+            return Decoded(values, extreme)
 
         columns = [self._column(run, run.prediction, run.probability) for run in self.runs]
         return self.label.numbers(), [decoded(column.numbers()) for column in columns]
@@ -203,7 +211,7 @@ class Decoder:
             return truth if best else np.full(len(truth), "", dtype=object)
 
         texts = [_objects(self._column(run, run.prediction)) for run in self.runs]
-        return _objects(self.label), [Decoded(each, _none(each), extreme) for each in texts]
+        return _objects(self.label), [Decoded(each, extreme, _none(each)) for each in texts]
 
     def _anything(self) -> tuple[Array, list[Decoded]]:
         """Numbers if the cells are numbers, and otherwise text."""
@@ -213,7 +221,7 @@ class Decoder:
                 outputs.append(_table(run, list(run.class_probabilities)))
             else:
                 outputs.append(_plain(self._column(run, run.prediction, run.probability)))
-        return _plain(self.label), [Decoded(each, np.zeros(len(each), bool)) for each in outputs]
+        return _plain(self.label), [Decoded(each) for each in outputs]
 
 
 def _scored(values: Floats, bounded: bool) -> Decoded:
@@ -223,7 +231,7 @@ def _scored(values: Floats, bounded: bool) -> Decoded:
             truth = truth[:, None] == np.arange(values.shape[1])
         return np.where(truth == best, high, low)
 
-    return Decoded(values, np.isnan(values.reshape(len(values), -1)).any(axis=1), extreme)
+    return Decoded(values, extreme)
 
 
 def _table(run: Run, names: list[str]) -> Floats:

@@ -10,12 +10,12 @@ from realgain.analysis.family import Contest, Family
 from realgain.analysis.study import Study
 from realgain.analysis.trials import Datasets, Folds, Groups, Rows, RunScores
 from realgain.analysis.trials.splits import score_parts
-from realgain.arrays import Ints
+from realgain.arrays import Floats, Ints
 from realgain.methods.planning import detectable
 from realgain.pairing.paired import Run
 from realgain.phrases import shorten
 from realgain.readers.column import Column
-from realgain.records import CopyPair, Example, Exhibits, Part, Resampled
+from realgain.records import Example, Exhibits, Part, Resampled
 
 _MOST_EXAMPLES = 200
 _MOST_PARTS = 500
@@ -26,7 +26,6 @@ _LONGEST_TEXT = 600
 class Exhibitor:
     study: Study
     family: Family
-    copies: list[CopyPair]
 
     def __call__(self) -> Exhibits:
         return self._exhibits
@@ -40,7 +39,6 @@ class Exhibitor:
             part_name=part_name if parts else None,
             parts=parts,
             power_curve=power_curve(contest, self.family.threshold),
-            copies=self.copies,
         )
         return self._with_examples(exhibits, contest)
 
@@ -103,12 +101,12 @@ class Exhibitor:
             broke_count=len(broke),
         )
 
-    def _right(self, model: str) -> Ints:
+    def _right(self, model: str) -> Floats:
         answers = self.study.readings[0].runs[model][0]
         if answers.output.ndim == 1:
-            return (answers.output == answers.truth).astype(np.int64)
+            return (answers.output == answers.truth).astype(float)
         # Terms of a ratio: an answer adds as much above the line as below it, unless it is wrong.
-        return (answers.output[:, 0] == answers.output[:, 1]).astype(np.int64)
+        return (answers.output[:, 0] == answers.output[:, 1]).astype(float)
 
     def _examples(self, index: Ints, pair: tuple[str, str]) -> list[Example]:
         examples = self.study.paired.examples

@@ -123,7 +123,7 @@ def conclude(
 ) -> Comparison:
     """The record of one comparison, before its p-value is adjusted."""
     inference, metric = contest.inference, contest.trial.metric
-    p = None if inference.p_value is None else max(inference.p_value, SMALLEST_P)
+    p = None if inference.p_value is None else max(float(inference.p_value), SMALLEST_P)
     low, high = (p is not None and inference.interval(level)) or (None, None)
     if low is not None and high is not None:
         widest = metric.bounds[1] - metric.bounds[0]
@@ -152,7 +152,7 @@ def conclude(
         p_value=p,
         p_adjusted=p,
         verdict=verdict,
-        practical=_practical(low, high, min_effect),
+        practical=_practical(low, high, min_effect, significant),
         details={
             key: finite(value) if isinstance(value, float) else value
             for key, value in details.items()
@@ -164,13 +164,16 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def _practical(low: float | None, high: float | None, margin: float | None) -> Practical | None:
+def _practical(
+    low: float | None, high: float | None, margin: float | None, significant: bool
+) -> Practical | None:
     if margin is None:
         return None
     if low is None or high is None:
         return "unclear"
     if low > margin or high < -margin:
-        return "matters"
+        # Holm's and BH's intervals are not adjusted, and must not outrun their verdict.
+        return "matters" if significant else "unclear"
     return "negligible" if -margin <= low and high <= margin else "unclear"
 
 
@@ -204,7 +207,7 @@ def model_scores(scope: Scope, models: Sequence[str], alpha: float) -> list[Mode
 def _suits_max_t(contest: Contest) -> bool:
     """Max-T's error rate is established where the statistics are sums over independent rows."""
     trial = contest.trial
-    if type(trial) is not Rows or trial.by_row.is_custom or contest.scope.examples is None:
+    if type(trial) is not Rows or trial.is_custom or contest.scope.examples is None:
         return False
     return contest.inference.test not in ("wilcoxon", "sign", "welch")
 

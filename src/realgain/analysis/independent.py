@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from realgain.methods.inference import Inference, agreeing, no_verdict
 from realgain.methods.influence import effective_df
 from realgain.methods.mcnemar import mcnemar, wilson
 from realgain.methods.permutation import paired_permutation
-from realgain.methods.round_off import snapped
+from realgain.methods.round_off import is_constant, snapped
 
 MCNEMAR = ("mcnemar", "mcnemar-score", "mcnemar-midp")
 ON_SCORES = ("paired-t", "wilcoxon", "sign", "welch")
@@ -79,28 +80,32 @@ def _is_binary_auc(sample: Sample) -> bool:
 def without_spread(sample: Sample, test: str, baseline: str, candidate: str) -> Inference | None:
     """The answer where the differences do not vary, so that no standard error exists."""
     estimate = sample.value(candidate) - sample.value(baseline)
-    tolerance = sample.tolerance(baseline, candidate)
     if not sample.differing(baseline, candidate).any():
-        return identical(test)
+        return tie(test, identical=True)
     if sample.scores:
-        constant = np.ptp(sample.scores[candidate] - sample.scores[baseline]) <= tolerance
+        gaps = sample.scores[candidate] - sample.scores[baseline]
+        constant = is_constant(gaps, sample.tolerances(baseline, candidate))
         return ranks.unanimous(estimate, sample.units.counts.sum()) if constant else None
     if test == "permutation":
         return None
     if test == "bootstrap":
-        changes = sample.resampled[candidate] - sample.resampled[baseline] - estimate
+        changes = sample.resampled[candidate] - sample.resampled[baseline]
         changes = changes[np.isfinite(changes)]
     elif (gap := sample.gap(baseline, candidate)).defined:
         changes = gap.drops
     else:
         return no_verdict(test, estimate, FRAGILE)
-    if not len(changes) or np.abs(changes).max() > tolerance:
+    tolerance = sample.tolerance(baseline, candidate)
+    if not len(changes) or np.ptp(changes) > tolerance:
         return None
-    return identical(test) if abs(estimate) <= tolerance else exchanged(sample, baseline, candidate)
+    if abs(estimate) <= tolerance:
+        return tie(test, identical=False)
+    return exchanged(sample, baseline, candidate)
 
 
-def identical(test: str) -> Inference:
-    return Inference(test=test, estimate=0.0, p_value=1.0, details={"identical": True})
+def tie(test: str, *, identical: bool) -> Inference:
+    """The two values are equal, and stay so whichever unit is left out."""
+    return Inference(test=test, estimate=0.0, p_value=1.0, details={"identical": identical})
 
 
 def effect_size(estimate: float, spread: float) -> dict[str, Any]:
@@ -116,7 +121,7 @@ def standardised(result: Inference, units: float) -> Inference:
 def differences(sample: Sample, baseline: str, candidate: str) -> Floats:
     """Each unit's difference, with round-off kept from breaking ties."""
     raw = sample.scores[candidate] - sample.scores[baseline]
-    return snapped(raw, sample.tolerance(baseline, candidate))
+    return snapped(raw, sample.tolerances(baseline, candidate))
 
 
 def _jackknife(sample: Sample, baseline: str, candidate: str, name: str = "jackknife") -> Inference:
@@ -144,7 +149,7 @@ def _bootstrap(sample: Sample, baseline: str, candidate: str) -> Inference:
 
 
 def exchanged(sample: Sample, baseline: str, candidate: str) -> Inference:
-    tolerance = 100 * sample.tolerance(baseline, candidate)
+    tolerance = 4 * sample.tolerance(baseline, candidate)
     result = paired_permutation(
         *sample.exchanged(baseline, candidate), tolerance, sample.resampling, slow=sample.is_custom
     )
@@ -184,7 +189,7 @@ def on_ranks(
 SIGNED_RANK_EFFICIENCY = 3 / math.pi
 
 _RUNNERS: dict[str, Callable[[Sample, str, str], Inference]] = {
-    "paired-t": lambda sample, *pair: _jackknife(sample, *pair, "paired-t"),
+    "paired-t": partial(_jackknife, name="paired-t"),
     "jackknife": _jackknife,
     "delong": _delong,
     "welch": lambda sample, *pair: student.welch(*(sample.scores[name] for name in pair)),
@@ -203,6 +208,6 @@ def own_estimate(sample: Sample, model: str) -> Inference | None:
     if sample.is_custom:
         return percentile(value, sample.resampled[model], 0.0, len(units) - 1)
     influence = sample.influence(model)
-    if influence.defined and np.abs(influence.drops).max() > 1e-15 * abs(value):
+    if influence.defined and np.ptp(influence.drops) > 1e-15 * abs(value):
         return student.jackknife(influence)
     return None

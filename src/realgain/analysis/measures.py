@@ -1,4 +1,4 @@
-"""What to measure: the metrics that were named, or the one that the columns leave no doubt about."""
+"""What to measure: the metrics that were named, or the one that the columns make evident."""
 
 import importlib
 import re
@@ -159,7 +159,7 @@ def _evident_metric(paired: Paired) -> str:
             "or quantities. Add --metric accuracy for classes, or --metric mae for quantities."
         )
     shares = [_share_among(column, classes) for column in given]
-    if min(shares) < 1 and len(classes) == 2 and all(column.is_numeric() for column in given):
+    if min(shares) < 1 and len(classes) == 2 and _are_scores(given, classes):
         return "roc-auc"
     # A few answers outside the classes are wrong answers, and the checklist points them out.
     if min(shares) >= 0.9 and len(classes) <= max(_MOST_INTEGER_CLASSES, len(label.values) / 2):
@@ -171,8 +171,17 @@ def _evident_metric(paired: Paired) -> str:
     raise InputError(
         f"{odd.place()} has values such as {quoted(strays, 3)}, and the labels are "
         f"{quoted(sorted(classes), 3)}, so the metric is not evident. Spell the classes alike, or "
-        "choose with --metric: accuracy for classes, mae for quantities, bleu, chrf or wer for text."
+        "choose with --metric: accuracy for classes, mae for quantities, bleu or wer for text."
     )
+
+
+def _are_scores(outputs: list[Column], classes: set[str]) -> bool:
+    """One whole number beside the two classes is a code, such as −1 for no answer."""
+    if not all(column.is_numeric() for column in outputs):
+        return False
+    if any((column.numbers() % 1 > 0).any() for column in outputs):
+        return True
+    return any(len(set(column.classes().names) - classes) > 1 for column in outputs)
 
 
 def _share_among(column: Column, classes: set[str]) -> float:

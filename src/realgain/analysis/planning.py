@@ -36,7 +36,10 @@ class Basis:
     notes: list[str] = field(default_factory=list)
 
     def power(self, difference: float, level: float, size: int) -> float:
-        return self.noise.power(difference, level, size / self.size) if size >= self.least else 0.0
+        by_signs = self.test in ("wilcoxon", "sign", "permutation")
+        if size < self.least or (by_signs and 2.0 ** (1 - size) >= level):
+            return 0.0
+        return self.noise.power(difference, level, size / self.size)
 
     def size_for(self, difference: float, level: float, target: float) -> int | None:
         return smallest_size(lambda size: self.power(difference, level, size), target, self.least)
@@ -74,7 +77,11 @@ def stated_basis(discordance: float | None, sd: float | None) -> Basis:
     if discordance is not None and sd is None:
         note = f"Assumes independent rows, of which the models disagree on {100 * discordance:g}%."
         return Basis(
-            noise=McNemarNoise(discordance, 1), size=1, test="mcnemar", widest=1, notes=[note]
+            noise=McNemarNoise(discordance, 1),
+            size=1,
+            test="mcnemar",
+            widest=discordance,
+            notes=[note],
         )
     if sd is not None and discordance is None:
         note = (
@@ -110,7 +117,7 @@ def pilot_basis(contest: Contest) -> Basis:
     elif trial.unit == "run":
         unit = "runs"
     elif isinstance(trial, Datasets):
-        unit, least = "datasets", 6
+        unit = "datasets"
     notes = [
         f"The noise is that of {contest.candidate} against {contest.baseline} in a pilot of "
         f"{count(trial.units, trial.unit)}. It is an estimate, so leave a margin."
@@ -119,6 +126,8 @@ def pilot_basis(contest: Contest) -> Basis:
         notes.append(
             f"New groups are taken to be like these: {rows_per_unit:,.1f} rows on average."
         )
+    if inference.test != trial.default_test(contest.baseline, contest.candidate):
+        notes.append(f"The power of {inference.test} is approximated by that of a related test.")
     runs = None
     if isinstance(trial, Runs) and isinstance(noise, TwoWayNoise) and len(noise.runs):
         runs = int(noise.runs.min())

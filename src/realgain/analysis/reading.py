@@ -87,7 +87,7 @@ def _scores(score: str, metric: Definition, runs: list[Run]) -> list[Decoded]:
             for run, own in zip(runs, values, strict=True)
         ]
         tables = [np.array(pair).T for pair in zip(values, weights, strict=True)]
-        return [Decoded(table, np.isnan(table).any(axis=1)) for table in tables]
+        return [Decoded(table) for table in tables]
 
     def extreme(_: Any, best: bool) -> Floats:
         seen = np.concatenate(values)
@@ -95,7 +95,7 @@ def _scores(score: str, metric: Definition, runs: list[Run]) -> list[Decoded]:
         low, high = (0.0, 1.0) if is_binary(seen) else (seen.min(), seen.max())
         return np.array(high if best == metric.higher_is_better else low)
 
-    return [Decoded(own, np.isnan(own), extreme) for own in values]
+    return [Decoded(own, extreme) for own in values]
 
 
 def _answers(metric: Definition, run: Run, truth: Any, decoded: Decoded, best: bool) -> Answers:
@@ -105,9 +105,9 @@ def _answers(metric: Definition, run: Run, truth: Any, decoded: Decoded, best: b
     else:
         example, weight = run.example, 1 / np.bincount(run.example)[run.example]
         truth = None if truth is None else truth[example]
-    if decoded.missing.any():
+    if (absent := decoded.absent()).any():
         assert decoded.extreme is not None
-        output = np.where(decoded.missing, decoded.extreme(truth, best).T, output.T).T
+        output = np.where(absent, decoded.extreme(truth, best).T, output.T).T
     if metric.statistics:
         with np.errstate(over="ignore"):
             output = metric.statistics(truth, output)

@@ -12,7 +12,7 @@ from realgain.arrays import Bools, Floats
 from realgain.methods.influence import Influence
 from realgain.methods.mcnemar import Disagreement
 from realgain.methods.resampling import Resampling, with_replacement
-from realgain.methods.round_off import resolution
+from realgain.methods.round_off import ROUND_OFF, resolution
 from realgain.metrics.scorer import Answers, Definition, Scorer, Units, pooled
 from realgain.metrics.summed import Mean
 
@@ -103,17 +103,20 @@ class Sample:
         )
         return Disagreement(only_first, only_second, self.units.examples)
 
+    def tolerances(self, baseline: str, candidate: str) -> Floats:
+        """For a mean, the largest difference on each unit that is only round-off."""
+        return resolution(self.scores[baseline], self.scores[candidate])
+
     def tolerance(self, baseline: str, candidate: str) -> float:
-        """The largest difference that is only round-off."""
-        if self.scores:
-            return resolution(self.scores[baseline], self.scores[candidate])
-        return 1e-13 * max(abs(self.value(baseline)), abs(self.value(candidate)))
+        """The largest difference between the two values that is only round-off."""
+        typical = float(np.median(self.tolerances(baseline, candidate))) if self.scores else 0.0
+        return typical + ROUND_OFF * max(abs(self.value(baseline)), abs(self.value(candidate)))
 
     def differing(self, baseline: str, candidate: str) -> Bools:
         """The units on which the two models' answers are not the same."""
         if self.scores:
             gaps = np.abs(self.scores[candidate] - self.scores[baseline])
-            return gaps > self.tolerance(baseline, candidate)
+            return gaps > self.tolerances(baseline, candidate)
         first, second = self.answers[baseline], self.answers[candidate]
         if not np.array_equal(first.example, second.example):
             return np.ones(len(self.units), dtype=bool)

@@ -6,7 +6,6 @@ import numpy as np
 
 from realgain.analysis.family import Family
 from realgain.analysis.study import Study
-from realgain.analysis.trials import Runs
 from realgain.analysis.what_if import most_doubtful
 from realgain.arrays import Floats, Ints
 from realgain.methods.clustering import Clustering, adjusted_rand, kappa
@@ -80,19 +79,14 @@ def _echoes_answers(column: Column, study: Study) -> bool:
 def _residuals(family: Family, rows: Ints) -> Floats | None:
     table = []
     for contest, _ in most_doubtful(family):
-        trial, pair = contest.trial, (contest.baseline, contest.candidate)
-        if trial.metric.takes == "anything" and trial.rows > _MOST_CUSTOM_ROWS:
-            continue
-        if isinstance(trial, Runs):
-            first, second = (trial.row_tables[name].mean(axis=0) for name in pair)
-            parts = second[rows] - first[rows]
-        else:
-            assert trial.by_row is not None
-            parts = trial.by_row.gap(*pair).drops[rows]
-        if (
-            np.isfinite(parts).all()
-            and "identical" not in contest.inference.details
-            and parts.std()
+        trial = contest.trial
+        if (trial.is_custom and trial.rows > _MOST_CUSTOM_ROWS) or contest.inference.details.get(
+            "identical"
         ):
+            continue
+        first, second = trial.row_parts(contest.baseline), trial.row_parts(contest.candidate)
+        assert first is not None and second is not None
+        parts = second[rows] - first[rows]
+        if np.isfinite(parts).all() and parts.std():
             table.append((parts - parts.mean()) / parts.std() / np.sqrt(len(parts)))
     return np.array(table) if table else None

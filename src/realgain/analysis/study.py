@@ -44,9 +44,14 @@ class Study:
         dropping = options.get("missing") == "drop"
         paired = given.without_missing() if dropping else given
         kept = ~given.incomplete() if dropping else np.ones(len(given.examples), dtype=bool)
+        if not kept.any():
+            raise InputError(
+                "No example has an output from every model and run, so --missing drop leaves "
+                "nothing. Fill in the outputs, or leave out the model or run that lacks them."
+            )
         lineup = Lineup(list(paired.models), all_pairs, rules.tried)
         if rules.tried is None and paired.facts.tried:
-            lineup = replace(lineup, tried=max(paired.facts.tried, lineup.shown))
+            lineup = replace(lineup, tried=max(paired.facts.tried + all_pairs, lineup.shown))
         study = cls(
             given=given,
             paired=paired,
@@ -120,7 +125,7 @@ class Study:
 
 
 def _slices(examples: Examples) -> dict[str, Bools]:
-    slices = {}
+    slices: dict[str, Bools] = {}
     for column in examples.slices:
         levels = column.levels()
         if len(levels.names) > MOST_SLICES:

@@ -1,6 +1,5 @@
 """`rg.audit`: is this test set as large and as clean as it looks?"""
 
-from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -16,7 +15,6 @@ from realgain.checks.requirements import judge_requirements
 from realgain.options import Column, Names, Options, several
 from realgain.pairing import examples_of
 from realgain.pairing.paired import Examples
-from realgain.records import Exhibits
 from realgain.results import AuditResult
 from realgain.version import __version__
 
@@ -29,6 +27,7 @@ def audit(
     input: Column = None,
     group: Column = None,
     ignore: Names | None = None,
+    score: Names | None = None,
     train: Any = None,
     embeddings: Any = None,
     similarity: float | None = None,
@@ -38,6 +37,7 @@ def audit(
 
     `source` and `train` are files or data frames, and `id`, `label`, `input` and `group` name
     their columns. `embeddings` is an array or a .npy file with a row for each example.
+    `score` picks the measure in a log that has several.
     `similarity` is the least that counts as a near copy. `require` names checks that must pass.
     """
     options = Options(
@@ -46,6 +46,7 @@ def audit(
         input=input,
         group=group,
         ignore=ignore,
+        score=score,
         train=train,
         embeddings=embeddings,
         similarity=similarity,
@@ -72,7 +73,7 @@ def audit(
         near_duplicates=_ids_of(near_clusters(findings), examples),
         leaked=[] if findings.leaked is None else examples.ids(rows[findings.leaked[rows]]),
         requirements=judge_requirements(several(require), checks, comparisons=[], settings=None),
-        _exhibits=partial(Exhibits, copies=findings.pairs),
+        _copies=findings.pairs,
     )
 
 

@@ -12,6 +12,7 @@ from realgain.checks.copies import check_copies, check_leaks
 from realgain.checks.groups import check_groups
 from realgain.checks.requirements import validate_requirements
 from realgain.checks.same_examples import check_same_examples
+from realgain.engines.sources import find, needs_engine
 from realgain.options import Options, several
 from realgain.pairing import pair
 from realgain.results import Result
@@ -31,7 +32,7 @@ def compare(*sources: Any, **options: Unpack[Options]) -> Result:
 
 
 def rank(*sources: Any, **options: Unpack[Options]) -> Result:
-    """Which places on this leaderboard are real? It takes what `compare` takes, and tests all pairs."""
+    """Which places on this leaderboard are real? Like `compare`, for all pairs."""
     return _verdicts("rank", sources, options)
 
 
@@ -41,6 +42,14 @@ def _verdicts(
     reject_unknown(command, options)
     rules = Rules.of(options)
     validate_requirements(several(options.get("require")))
+
+    if needs_engine(given := find(sources)):
+        # Narwhals is slow to import, and ordinary sources do without it.
+        from realgain.api.engines import in_engine, with_parts_read
+
+        if (result := in_engine(given, options, rules, all_pairs=command == "rank")) is not None:
+            return result
+        sources = with_parts_read(sources, given)
 
     paired = pair(sources, options, all_pairs=command == "rank")
     findings = examine(paired.examples, options)
@@ -62,5 +71,6 @@ def _verdicts(
         require=several(options.get("require")),
         preference=paired.preference,
         stray_classes=study.readings[0].stray_classes,
-        exhibits=Exhibitor(study, family, findings.pairs),
+        exhibits=Exhibitor(study, family),
+        copies=findings.pairs,
     )

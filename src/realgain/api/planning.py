@@ -12,6 +12,7 @@ from realgain.api.verdicts import metric_info, reject_unknown, signature
 from realgain.auditing import examine
 from realgain.errors import InputError
 from realgain.methods.mcnemar import McNemarNoise
+from realgain.methods.planning import LARGEST_SIZE
 from realgain.options import Options
 from realgain.pairing import pair
 from realgain.phrases import count
@@ -96,7 +97,7 @@ def _from_pilot(sources: tuple[Any, ...], options: Options, rules: Rules) -> _Se
     ]
     noisiest = max(bases, key=lambda basis: basis.noise.standard_error)
     if len(study.scopes) > 1:
-        note = f"It plans for {scope.trial.metric.name} on the whole test set; a slice needs as much again."
+        note = f"It is for {scope.trial.metric.name} on the whole; a slice needs as much to itself."
         noisiest = replace(noisiest, notes=[*noisiest.notes, note])
     return _Setting(
         noisiest, metric_info(scope.trial.metric), study.lineup.family_size(len(study.scopes))
@@ -135,6 +136,8 @@ def _solve(
             if runs_needed is None
             else f"On {held} it would take {runs_needed:,} runs of each model."
         )
+    elif gap is not None and needed is None:
+        notes.append(f"It would take more than {LARGEST_SIZE:.0e} {basis.unit}.")
     if gap and isinstance(basis.noise, McNemarNoise) and gap > basis.noise.discordance:
         notes.append(
             "The pilot's models disagree on fewer rows than that, so it assumes just enough."

@@ -24,7 +24,16 @@ from realgain.errors import InputError
 from realgain.metrics.scorer import Definition
 from realgain.options import Options
 from realgain.phrases import quoted
-from realgain.records import CHECK_CODES, Check, Exhibits, MetricInfo, ModelScore, Ranking, Settings
+from realgain.records import (
+    CHECK_CODES,
+    Check,
+    CopyPair,
+    Exhibits,
+    MetricInfo,
+    ModelScore,
+    Ranking,
+    Settings,
+)
 from realgain.results import Result
 from realgain.version import __version__
 
@@ -76,6 +85,7 @@ class Inquiry:
         preference: bool = False,
         stray_classes: Sequence[str] = (),
         exhibits: Callable[[], Exhibits] = Exhibits,
+        copies: Sequence[CopyPair] = (),
     ) -> Result:
         """`data_checks` are the lines of the checklist that look at the examples themselves."""
         family, rules = self.family, self.rules
@@ -86,7 +96,7 @@ class Inquiry:
             check_multiple_comparisons(family, rules),
             check_effect_size(family, rules),
             check_sample_size(family),
-            check_assumptions(family, models, list(stray_classes)),
+            check_assumptions(family, models, stray_classes, preference=preference),
         ]
         checks = [merged(line for line in lines if line.code == code) for code in CHECK_CODES]
         settings = Settings(
@@ -115,6 +125,7 @@ class Inquiry:
             checks=checks,
             requirements=judge_requirements(require, checks, family.comparisons, settings),
             _exhibits=exhibits,
+            _copies=list(copies),
         )
 
     def _standings(self) -> tuple[list[ModelScore], list[Ranking]]:

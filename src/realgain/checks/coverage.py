@@ -6,8 +6,10 @@ from realgain.phrases import count
 from realgain.records import Design, DesignKind
 
 _COVERS: dict[DesignKind, str] = {
-    "rows": "Covers these trained models on new examples like these; not retraining, not another domain.",
-    "groups": "Covers these trained models on new groups like these; not retraining, not another domain.",
+    "rows": "Covers these trained models on new examples like these; "
+    "not retraining, not another domain.",
+    "groups": "Covers these trained models on new groups like these; "
+    "not retraining, not another domain.",
     "runs": "Covers retraining with new seeds, on new {units} like these; not new training data, "
     "not another domain.",
     "run-scores": "Covers retraining with new seeds, on this very test set; not new examples, "

@@ -4,16 +4,11 @@ from collections import Counter
 
 from realgain.analysis.family import Family
 from realgain.analysis.rules import Rules
-from realgain.checks.lines import size_of
+from realgain.checks.lines import more_data, size_of
 from realgain.phrases import quoted
 from realgain.records import Check
 
 CODE = "effect-size"
-
-_REMEDIES = {
-    "negligible": "Choose by cost, speed or simplicity instead.",
-    "unclear": "More test data would narrow the interval; realgain plan says how much.",
-}
 
 
 def check_effect_size(family: Family, rules: Rules) -> Check:
@@ -38,8 +33,10 @@ def check_effect_size(family: Family, rules: Rules) -> Check:
             f"{tally['negligible']:,}; not settled: {tally['unclear']:,}."
         )
     details = {str(kind): number for kind, number in tally.items()}
-    if remedies := [remedy for kind, remedy in _REMEDIES.items() if kind in tally]:
-        return Check(CODE, "warn", message, remedies[-1], details)
+    if tally["unclear"]:
+        return Check(CODE, "warn", message, more_data(family), details)
+    if tally["negligible"]:
+        return Check(CODE, "warn", message, "Choose by cost, speed or simplicity.", details)
     if unjudged := sorted({each.metric for each in comparisons if each.practical is None}):
         return Check(
             CODE, "unchecked", f"{message} No --min-effect for {quoted(unjudged)}.", None, details

@@ -18,8 +18,6 @@ from realgain.readers.column import Column
 from realgain.records import Check
 
 CODE = "groups"
-# The percentile bootstrap has no allowance for few units, so it needs more of them.
-_SOUND_BOOTSTRAP_DF = 100
 
 
 def check_groups(study: Study, family: Family) -> Check:
@@ -41,7 +39,7 @@ def check_groups(study: Study, family: Family) -> Check:
 def check_declared(family: Family, grouped_by: tuple[str, ...]) -> Check:
     trial, first = family.contests[0].trial, family.comparisons[0]
     assert isinstance(trial, Groups | Runs)
-    units = trial.sample.units if isinstance(trial, Groups) else trial.groups
+    units = trial.groups
     assert units is not None
     df = effective_df(units.shares, units.counts)
     retried = [
@@ -56,15 +54,17 @@ def check_declared(family: Family, grouped_by: tuple[str, ...]) -> Check:
     ]
     details = {"groups": trial.units, "df": df, "ignoring_groups": as_details(retried)}
     message = f"{count(trial.units, 'group')} by {' and '.join(grouped_by)}"
-    if (worth := first.details.get("effective_rows")) is not None:
+    if (worth := first.details.get("effective_rows", trial.rows)) < trial.rows:
         message += f": {count(trial.rows, 'row')} behave like {worth:,}"
     ignoring = f"Ignoring the groups, {would_be(retried, family)}."
 
     if reason := trial.obstacle():
         remedy = "Test on more groups, of more even size. More rows in each will not help."
         return Check(CODE, "fail", f"{message}. No verdict: {reason}. {ignoring}", remedy, details)
-    if df < (_SOUND_BOOTSTRAP_DF if first.test == "bootstrap" else SOUND_DF):
-        equal = "" if round(df + 1) >= trial.units else f" They count as {df + 1:.1f} equal groups."
+    if df < SOUND_DF:
+        equal = (
+            "" if round(df + 1) >= trial.units else f" Being unequal, they count as {df + 1:.1f}."
+        )
         message += f".{equal} With so few groups the p-value is rough. {ignoring}"
         return Check(CODE, "warn", message, "Test on more groups, of more even size.", details)
     return Check(CODE, "pass", f"{message}. {ignoring}", details=details)
@@ -75,7 +75,10 @@ def _undeclared(study: Study, family: Family) -> Check:
     screened = {"screened": [column.name for column in found.screened]}
     if found.suspects:
         column, inflation = found.suspects[0]
-        evidence = f"Rows with the same {quoted([column.name])} move together ({inflation:.1f} times the variance)"
+        evidence = (
+            f"Rows with the same {quoted([column.name])} move together "
+            f"({inflation:.1f} times the variance)"
+        )
     elif named := id_like_columns(study.paired.examples):
         column = named[0]
         evidence = f"{quoted([column.name])} repeats, and is named like a group"

@@ -57,6 +57,12 @@ def size_of(value: float, comparison: Comparison, family: Family) -> str:
     return phrases.gap(abs(value), percent=percent, signed=False)
 
 
+def more_data(family: Family) -> str:
+    if family.contests[0].trial.unit == "fold":
+        return "More examples would narrow the interval; more folds or repeats hardly will."
+    return "More data would narrow the interval; realgain plan says how much."
+
+
 def would_be(retried: Sequence[Retried], family: Family) -> str:
     """`the verdict would be "inconclusive" (p = 0.31)`, for a verdict that changes if any does."""
     shown = next((each for each in retried if each.changed), retried[0])

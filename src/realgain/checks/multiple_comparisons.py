@@ -29,6 +29,8 @@ def check_multiple_comparisons(family: Family, rules: Rules) -> Check:
         "not_shown": family.hidden,
         "significant_only_before": len(lost),
     }
+    if all(each.verdict is None for each in family.comparisons):
+        return Check(CODE, "unchecked", "Not checked: no test could be run.", details=details)
     if family.size == 1:
         message = "One comparison. If you tried more variants, say so with --tried."
         return Check(CODE, "pass", message, details=details)

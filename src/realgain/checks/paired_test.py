@@ -14,18 +14,24 @@ _REASONS = {
     "overstate on very few disagreements.",
     "mcnemar-midp": "Mid-p McNemar, which is a little less cautious than the exact test.",
     "paired-t": "Paired t-test: each {unit} has a score from both models.",
-    "jackknife": "Paired jackknife: it leaves out each {unit} in turn, so the metric need not be a mean.",
+    "jackknife": "Paired jackknife: how far the metric moves without each {unit} in turn.",
     "delong": "DeLong's test: both models scored the same examples.",
     "wilcoxon": "Wilcoxon's test: it ranks the differences, so no one {unit} can dominate.",
     "sign": "Exact sign test: it counts which model wins each {unit}.",
     "bootstrap": "Paired bootstrap: it resamples each {unit} for both models, and suits any metric.",
-    "permutation": "Permutation test: it lets the models trade places at random, {unit} by {unit}.",
-    "wild-cluster": "Wild cluster test: rows in a group move together, so each group counts as one unit.",
+    "permutation": "Permutation test: the models trade places at random, {unit} by {unit}.",
+    "wild-cluster": "Wild cluster test: rows in a group move together, so groups are the units.",
     "two-way-t": "Two-way t-test: it counts the noise of both retraining and the test set.",
-    "welch": "Welch's t-test: the runs' seeds do not match, so the runs are not paired.",
+    "welch": "Welch's t-test, which makes no use of the pairing.",
     "corrected-t": "Corrected t-test: folds share training rows, so their spread is widened. "
     "It is approximate.",
     "5x2cv": "5x2cv t-test: five repeats of two folds. It is approximate.",
+}
+
+_UNPAIRED = {
+    "welch": "Welch's t-test",
+    "wilcoxon": "Wilcoxon's rank-sum test",
+    "permutation": "Permutation test",
 }
 
 _IGNORES = {
@@ -82,16 +88,18 @@ def _reason(contest: Contest, asked: str | None, preference: bool) -> str:
         else unit
     )
     if test != (asked or trial.default_test(*pair)):
-        return f"Exact {test} test: the difference does not vary, so it has no interval."
+        return f"{test.capitalize()} test: the difference does not vary, so it has no interval."
     if test == "mcnemar" and preference:
         return "Exact McNemar on the judge's wins and losses; ties favour neither."
+    if isinstance(trial, RunScores) and test != "two-way-t" and not trial.matched(*pair):
+        return f"{_UNPAIRED.get(test, test)}: the seeds do not match, so the runs are not paired."
     reason = _REASONS[test].format(unit=unit)
     if isinstance(trial, Runs) and "seed_share" in contest.inference.details:
         share = contest.inference.details["seed_share"]
         helps = "runs" if share > 0.5 else f"{trial.unit}s".replace("rows", "examples")
         reason += (
-            f" Seeds are {'matched' if trial.matched(*pair) else 'not matched'}. {share:.0%} of the "
-            f"uncertainty comes from seeds and {1 - share:.0%} from the test set, so more {helps} "
-            "would help most."
+            f" Seeds are {'matched' if trial.matched(*pair) else 'not matched'}. "
+            f"About {share:.0%} of the uncertainty comes from seeds and {1 - share:.0%} from the "
+            f"test set, so more {helps} would help most."
         )
     return reason

@@ -83,12 +83,13 @@ def _dropped(study: Study, family: Family) -> Iterator[Check]:
         return
 
     # The bounds: one side's missing outputs all at their best, and the other's at their worst.
-    first = most_doubtful(family)[0][1]
+    names = {name for each, _ in most_doubtful(family) for name in (each.baseline, each.candidate)}
     restored = study.restored()
     bounds = [
         each
-        for name in (first.baseline, first.candidate)
+        for name in sorted(names)
         for each in retry(family, replace(restored, best_case=name), study.rules.test)
+        if name in (each.before.baseline, each.before.candidate)
     ]
     overturns = any(each.changed for each in bounds)
     details |= {"could_overturn": overturns, "bounds": as_details(bounds)}
@@ -97,5 +98,6 @@ def _dropped(study: Study, family: Family) -> Iterator[Check]:
             f" They could overturn the result: at their most one-sided, {would_be(bounds, family)}."
         )
     else:
-        message += " Even at their most one-sided they would not change the verdict."
+        verdict = "verdict" if len(family.comparisons) == 1 else "closest verdicts"
+        message += f" Even as one-sided as any values seen, they would not change the {verdict}."
     yield Check(CODE, "warn", message, remedy, details)

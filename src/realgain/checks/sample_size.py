@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from realgain.analysis.family import Family
 from realgain.analysis.trials import RunScores
-from realgain.checks.lines import first_of, merged, size_of, where
+from realgain.checks.lines import first_of, merged, more_data, size_of, where
 from realgain.phrases import count
 from realgain.records import Check
 
@@ -22,10 +22,9 @@ def check_sample_size(family: Family) -> Check:
         for each in family.comparisons
     )
     if unsettled:
-        message = (
-            f"{units} cannot separate {unsettled:,} of {count(len(family.comparisons), 'pair')}."
-        )
-        return Check(CODE, "warn", message, "More test data would; realgain plan says how much.")
+        total = len(family.comparisons)
+        pairs = "the two models" if total == 1 else f"{unsettled:,} of {total:,} pairs"
+        return Check(CODE, "warn", f"{units} cannot separate {pairs}.", more_data(family))
     return Check(CODE, "pass", f"{units} were enough for an answer.")
 
 
@@ -34,6 +33,8 @@ def _no_verdict(family: Family) -> Iterator[Check]:
         message = f"No verdict{first_of(without, family)}: {without[0].details['no_verdict']}."
         if all(each.slice is not None for each in without):
             yield Check(CODE, "warn", message, "Merge the small slices, or add examples to them.")
+        elif (trial := family.contests[0].trial).obstacle():
+            yield Check(CODE, "fail", message, f"Test on more {trial.unit}s.")
         else:
             yield Check(CODE, "fail", message, "Add test data, or choose another metric.")
 
@@ -66,6 +67,5 @@ def _undetected(family: Family) -> Iterator[Check]:
                 f"This test set could detect a difference of {size_of(size, each, family)}"
                 f"{where(each, family)} four times in five; a smaller one may be real and missed."
             )
-            remedy = "For a smaller one, realgain plan says how much data it takes."
-            yield Check(CODE, "warn", message, remedy, {"detectable_difference": size})
+            yield Check(CODE, "warn", message, more_data(family), {"detectable_difference": size})
             return

@@ -72,7 +72,7 @@ def rank(sources: Sources, **flags: Any) -> None:
 
 @app.command(epilog="Example: realgain audit test.csv --train train.csv --require leakage")
 @taking(
-    pick(COLUMNS, "id", "label", "input", "ignore"),
+    pick(COLUMNS, "id", "label", "input", "ignore", "score"),
     pick(DESIGN, "group"),
     pick(COPIES, "train", "embeddings", "similarity"),
     GATE,

@@ -19,7 +19,7 @@ def _panel(title: str, **flags: tuple[Any, str, str]) -> Flags:
     parameters = {}
     for name, (kind, placeholder, text) in flags.items():
         flag = "--" + name.replace("_", "-")
-        option = typer.Option(flag, metavar=placeholder or None, help=text, rich_help_panel=title)
+        option = typer.Option(flag, metavar=placeholder, help=text, rich_help_panel=title)
         parameters[name] = inspect.Parameter(
             name,
             inspect.Parameter.KEYWORD_ONLY,
@@ -84,7 +84,7 @@ COPIES = _panel(
     "Duplicates and leakage",
     train=(Path, "FILE", "Training data to check for leakage."),
     embeddings=(Path, "FILE.npy", "One vector for each row, to find near-duplicates by."),
-    similarity=(float, "SHARE", "The least that counts as a near-duplicate."),
+    similarity=(float, "SHARE", "Near-duplicates: text 0.8, images 0.97, embeddings 0.95."),
     near_duplicates=(str, "warn|group|off", "Warn of them (the default), group them, or skip."),
 )
 PLAN = _panel(

@@ -1,4 +1,4 @@
-"""Right/wrong outcomes on the same rows. Only the rows where the models disagree tell them apart."""
+"""Right/wrong outcomes on the same rows. Only the disagreements tell the models apart."""
 
 import math
 from collections.abc import Callable
@@ -134,7 +134,7 @@ class McNemarNoise:
         if gap > 1 or rows < 1 or max(self.discordance, gap) == 0:
             return float(gap > 1)
         # Models cannot differ by more than they disagree.
-        rate = max(self.discordance, gap)
+        rate = min(max(self.discordance, gap), 1.0)
         reach = 7 * math.sqrt(rows * rate * (1 - rate)) + 7
         first, last = max(0, int(rows * rate - reach)), min(rows, int(rows * rate + reach))
         differing = np.arange(first, last + 1, 1 + (last - first) // 4000 * 2, dtype=float)

@@ -21,7 +21,7 @@ def midranks(values: Floats) -> Floats:
 
 def unanimous(estimate: float, units: float) -> Inference:
     """The sign test when every unit differs by the same amount. No spread, so no interval."""
-    least_p = min(1.0, 2.0 ** (1 - units))
+    least_p = min(1.0, 2.0 ** (1 - float(units)))
     return Inference(test="sign", estimate=estimate, p_value=least_p, least_p=least_p)
 
 
@@ -46,7 +46,7 @@ def sign(differences: Floats) -> Inference:
         least_p=min(1.0, 2.0 ** (1 - size)),
         leaning=wins - losses,
     )
-    return _located(result, "the median difference", float(differences.mean()))
+    return _located(result, "the median difference", float(differences.mean()), differences)
 
 
 def signed_rank(differences: Floats, *, split_zeros: bool = False) -> Inference:
@@ -85,7 +85,7 @@ def signed_rank(differences: Floats, *, split_zeros: bool = False) -> Inference:
         least_p=min(1.0, 2.0 ** (1 - size)),
         leaning=above - below,
     )
-    return _located(result, "the Hodges-Lehmann shift", float(differences.mean()))
+    return _located(result, "the Hodges-Lehmann shift", float(differences.mean()), differences)
 
 
 def rank_sum(baseline: Floats, candidate: Floats) -> Inference:
@@ -121,14 +121,21 @@ def rank_sum(baseline: Floats, candidate: Floats) -> Inference:
         least_p=min(1.0, 2 / math.comb(first + second, first)),
         leaning=wins - pairs / 2,
     )
-    return _located(result, "the Hodges-Lehmann shift", float(candidate.mean() - baseline.mean()))
+    return _located(
+        result, "the Hodges-Lehmann shift", float(candidate.mean() - baseline.mean()), shifts
+    )
 
 
-def _located(result: Inference, name: str, mean: float) -> Inference:
-    """Say what is estimated. Heavy ties pin a median to zero, and then only the mean informs."""
+def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inference:
+    """Say what is estimated. Heavy ties pin a median to zero, and leave it no interval."""
     assert result.p_value is not None and result.leaning is not None
     if result.estimate * result.leaning <= 0 and result.leaning != 0:
-        return replace(result, estimate=mean, interval=no_interval)
+        if mean * result.leaning > 0:
+            return replace(result, estimate=mean, interval=no_interval)
+        tied = replace(result, estimate=float(np.median(gaps[gaps != 0])), interval=no_interval)
+        return tied.with_details(
+            interval_of="the median where there is no tie", mean_difference=mean
+        )
 
     def interval(level: float) -> Interval | None:
         ends = result.interval(level)

@@ -4,21 +4,30 @@ import numpy as np
 
 from realgain.arrays import Floats
 
+ROUND_OFF = 1e-13
+_SINGLE_ROUND_OFF = 2.5e-7
 
-def resolution(*scores: Floats) -> float:
-    """The largest gap between two differences of these scores that round-off can explain."""
-    largest = max(float(np.abs(values).max()) for values in scores)
+
+def resolution(*scores: Floats) -> Floats:
+    """For each unit, how far round-off may have moved a difference of its scores."""
+    some = np.concatenate([values[:: 1 + len(values) // 100] for values in scores])
     # Fractions with many binary digits that all fit single precision were stored in it.
-    single = largest < 1e30 and all(
-        np.array_equal(values[:1000], values[:1000].astype(np.float32)) for values in scores
-    )
-    if single and any((values[:1000] * 1024 % 1).any() for values in scores):
-        return largest * 2.5e-7
-    return largest * 1e-13
+    single = np.abs(some).max() < 1e30 and (some == some.astype(np.float32)).all()
+    relative = _SINGLE_ROUND_OFF if single and (some * 1024 % 1).any() else ROUND_OFF
+    # A score near zero may be what is left of ordinary ones, and carry their round-off.
+    return relative * np.maximum(np.abs(scores).max(axis=0), np.median(np.abs(some)))
 
 
-def snapped(values: Floats, tolerance: float) -> Floats:
-    """The values, with sizes within `tolerance` of each other, or of zero, made the same."""
-    sizes, index = np.unique(np.abs(values), return_inverse=True)
-    starts = np.diff(sizes, prepend=0.0) > tolerance
-    return np.sign(values) * np.maximum.accumulate(np.where(starts, sizes, 0.0))[index]
+def is_constant(values: Floats, tolerances: Floats) -> bool:
+    return bool((values - tolerances).max() <= (values + tolerances).min())
+
+
+def snapped(values: Floats, tolerances: Floats) -> Floats:
+    """The values, with sizes that only round-off tells from each other, or from zero, made one."""
+    sizes = np.where(np.abs(values) > tolerances, np.abs(values), 0.0)
+    order = np.argsort(sizes, kind="stable")
+    sizes, slack = sizes[order], tolerances[order]
+    starts = np.diff(sizes, prepend=0.0) > np.minimum(slack, np.roll(slack, 1))
+    result = np.empty_like(values)
+    result[order] = np.maximum.accumulate(np.where(starts, sizes, 0.0))
+    return np.sign(values) * result

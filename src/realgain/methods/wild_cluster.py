@@ -57,7 +57,7 @@ def wild_cluster(
         result or Inference(test="wild-cluster", estimate=influence.value, p_value=None),
         p_value=p(0.0),
         interval=invert(p, influence.value, spread, bounds, precision=1e-4),
-        least_p=max(6.0 ** (1 - len(e)) / 3, 1 / (len(sum_e) + 1)),
+        least_p=max(6.0 ** (1 - len(e)), 1 / (len(sum_e) + 1)),
     )
 
 

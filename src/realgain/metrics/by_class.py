@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from realgain.arrays import Floats, Ints
+from realgain.arrays import Floats, Ints, sum_by
 from realgain.metrics.scorer import Answers, Units, ratio
 
 Terms = Callable[[Floats, Floats, Floats], list[Floats]]
@@ -26,7 +26,7 @@ class ByClass:
     def _tally(self, truth: Ints, predicted: Ints, weight: Floats, size: int) -> Floats:
         hit = weight * (self.truth == self.predicted)
         pairs = ((truth, hit), (truth, weight), (predicted, weight))
-        return np.array([np.bincount(index, amount, size) for index, amount in pairs])
+        return np.array([sum_by(index, amount, size) for index, amount in pairs])
 
     def _from(self, tallies: Any) -> Floats:
         return self.finish(*(term.sum(axis=0) for term in self.terms(*tallies)))
@@ -48,7 +48,7 @@ class ByClass:
         unit, kind, removed = self._cells(units)
         before, after = self.terms(*self.tallies), self.terms(*(self.tallies[:, kind] - removed))
         sums = (
-            whole.sum() + np.bincount(unit, rest - whole[kind], len(units))
+            whole.sum() + sum_by(unit, rest - whole[kind], len(units))
             for whole, rest in zip(before, after, strict=True)
         )
         return self.value - self.finish(*sums)

@@ -23,7 +23,7 @@ class Metric:
 
     `function(labels, outputs)` gets two arrays and returns one number. Where there are scores and
     no labels, it is called as `function(scores)`. Where the metric is undefined, it returns NaN or
-    raises ValueError or ArithmeticError.
+    raises ValueError, ArithmeticError or LookupError.
     """
 
     function: Callable[..., Any]
@@ -46,7 +46,7 @@ def define(metric: Metric) -> Definition:
 
 class Custom:
     def __init__(self, answers: Answers, function: Callable[..., Any], name: str) -> None:
-        self.answers, self.function = answers, function
+        self.answers, self.function, self.name = answers, function, name
         # A function takes no weights, so unequal draws are evened out by repeating answers.
         draws = np.rint(1 / answers.weight).astype(np.int64)
         common = math.lcm(*np.unique(draws).tolist())
@@ -59,10 +59,7 @@ class Custom:
         try:
             self.value = self._call(self.copies)
         except Exception as error:
-            raise InputError(
-                f'The metric "{name}" failed on these outputs: {type(error).__name__}: {error}. '
-                "It must take the labels and one model's outputs, and return one number."
-            ) from error
+            raise self._failure(error) from error
 
     def _call(self, copies: Ints) -> float:
         index = np.repeat(np.arange(len(copies)), copies)
@@ -75,8 +72,16 @@ class Custom:
     def _or_undefined(self, copies: Ints) -> float:
         try:
             return self._call(self.copies * copies)
-        except (ValueError, ArithmeticError, IndexError):
+        except (ValueError, ArithmeticError, LookupError):
             return math.nan
+        except Exception as error:
+            raise self._failure(error) from error
+
+    def _failure(self, error: Exception) -> InputError:
+        return InputError(
+            f'The metric "{self.name}" failed on these outputs: {type(error).__name__}: {error}. '
+            "It must take the labels and one model's outputs, and return one number."
+        )
 
     def drops(self, units: Units) -> Floats:
         unit, _ = units.locate(self.answers)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from realgain.arrays import Floats, Ints
+from realgain.arrays import Floats, Ints, sum_by
 from realgain.metrics.scorer import Answers, Scorer, Units, ratio
 
 
@@ -37,8 +37,8 @@ class _Ranking:
         assert answers.truth is not None
         self.answers, self.truth = answers, answers.truth
         self.level = np.unique(-answers.output, return_inverse=True)[1]
-        self.positive = np.bincount(self.level, answers.weight * self.truth)
-        self.negative = np.bincount(self.level, answers.weight * ~self.truth)
+        self.positive = sum_by(self.level, answers.weight * self.truth)
+        self.negative = sum_by(self.level, answers.weight * ~self.truth)
         self.positives, self.negatives = self.positive.sum(), self.negative.sum()
 
     def cells(self, units: Units) -> _Cells:
@@ -48,9 +48,7 @@ class _Ranking:
             return _Cells(unit, self.level, positive, negative)
         levels = len(self.positive)
         keys, cell = np.unique(unit * levels + self.level, return_inverse=True)
-        return _Cells(
-            *np.divmod(keys, levels), np.bincount(cell, positive), np.bincount(cell, negative)
-        )
+        return _Cells(*np.divmod(keys, levels), sum_by(cell, positive), sum_by(cell, negative))
 
     def side(self, units: Units, positive: bool) -> tuple[Ints, Callable[[Floats], Floats]]:
         """One class's levels in order, and a function from units' weights to those answers'."""
@@ -95,7 +93,7 @@ class RocAuc(_Ranking):
         others_above -= cells.positive / 2
         lost = cells.positive * negatives_below[cells.level] + cells.negative * others_above
         right, positives, negatives = (
-            np.bincount(cells.unit, amount) for amount in (lost, cells.positive, cells.negative)
+            sum_by(cells.unit, amount) for amount in (lost, cells.positive, cells.negative)
         )
         pairs = _left(self.positives, positives) * _left(self.negatives, negatives)
         return self.value - ratio(self.right_pairs - right, pairs)
@@ -138,13 +136,13 @@ class AveragePrecision(_Ranking):
         # precision. So one running sum serves all the stretches with the same count removed.
         cells = self.cells(units)
         found = cells.running(cells.positive)
-        flagged = cells.running(cells.positive + cells.negative).round(7)
+        flagged = cells.running(cells.positive + cells.negative)
         stop = np.append(cells.level[1:], 0)
         stop[cells.first - 1] = len(self.positive)
 
         stretches = np.empty(len(stop))
         order = np.argsort(flagged, kind="stable")
-        for same in np.split(order, np.flatnonzero(np.diff(flagged[order])) + 1):
+        for same in np.split(order, np.flatnonzero(np.diff(flagged[order]) > 1e-7) + 1):
             begin = cells.level[same].min()
             span = slice(begin, stop[same].max())
             rest = self.flagged[span] - flagged[same[0]]
@@ -157,8 +155,8 @@ class AveragePrecision(_Ranking):
             stretches[same] = plain - found[same] * per_found - own
 
         untouched = np.append(0, np.cumsum(self.positive * self.found / self.flagged))
-        total = untouched[cells.level[cells.first]] + np.bincount(cells.unit, stretches)
-        positives = _left(self.positives, np.bincount(cells.unit, cells.positive))
+        total = untouched[cells.level[cells.first]] + sum_by(cells.unit, stretches)
+        positives = _left(self.positives, sum_by(cells.unit, cells.positive))
         return self.value - ratio(total, positives)
 
     def resampler(self, units: Units) -> Callable[[Floats], Floats]:

@@ -66,7 +66,9 @@ class Units:
     def groups(cls, codes: Ints) -> "Units":
         sizes = np.bincount(codes)
         present = sizes > 0
-        return cls((np.cumsum(present) - 1)[codes], sizes[present] * 1.0, np.ones(present.sum()))
+        return cls(
+            (np.cumsum(present) - 1)[codes], sizes[present].astype(float), np.ones(present.sum())
+        )
 
     def __len__(self) -> int:
         return len(self.sizes)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from realgain.arrays import Floats
+from realgain.arrays import Floats, sum_by
 from realgain.metrics.scorer import Answers, Units, ratio
 
 Finish = Callable[[Floats], Floats]
@@ -29,7 +29,7 @@ class Summed:
     def sums(self, units: Units) -> Floats:
         unit, weight = units.locate(self.answers)
         columns = self.answers.output.T
-        return np.array([np.bincount(unit, column * weight, len(units)) for column in columns])
+        return np.array([sum_by(unit, column * weight, len(units)) for column in columns])
 
     def drops(self, units: Units) -> Floats:
         return self.value - self.finish(self.totals[:, None] - self.sums(units))
@@ -54,7 +54,7 @@ class Mean:
     def scores(self, units: Units) -> Floats:
         """Each unit's own mean."""
         unit, weight = units.locate(self.answers)
-        return np.bincount(unit, self.answers.output * weight, len(units)) / units.sizes
+        return sum_by(unit, self.answers.output * weight, len(units)) / units.sizes
 
     def drops(self, units: Units) -> Floats:
         # The direct form keeps its digits where subtracting two near-equal means would not.

@@ -159,9 +159,10 @@ class _Merger:
                 "same-examples",
                 "warn",
                 f"{quoted([found.merged.name])} differs on {len(found.examples):,} of "
-                f"{count(self.matching.size, 'example')}: the models were not prompted alike",
-                "The difference includes that of the prompts. To compare the models alone, run "
-                "both with the same prompts and settings.",
+                f"{count(self.matching.size, 'example')}: the models were not prompted or "
+                "graded alike.",
+                "The difference includes that change. To compare the models alone, run both with "
+                "the same prompts and settings.",
             )
         return None
 

@@ -51,7 +51,8 @@ def as_page(result: records.Record, *, examples: bool) -> str:
             changed=_changed(shown) if look else [],
             copies=[
                 (audit.describe(p), contrasted(p.inputs, _LONGEST_TEXT))
-                for p in audit.some_copies(shown, ("near", "leak", "exact"), _MOST_COPIES)
+                for p in audit.some_copies(result, ("near", "leak", "exact"), _MOST_COPIES)
+                if examples
             ],
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -83,7 +84,7 @@ def _with_options(text: str) -> Markup:
 
 
 def _without_examples(result: records.Record) -> records.Exhibits:
-    shown = replace(result._exhibits(), fixed=[], broke=[], copies=[])
+    shown = replace(result._exhibits(), fixed=[], broke=[])
     if isinstance(result, records.Verdicts) and result.design.kind == "groups":
         # A group's name can be a patient's, or the duplicated text itself.
         parts = [replace(part, name=f"group {n}") for n, part in enumerate(shown.parts, 1)]

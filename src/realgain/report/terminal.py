@@ -87,14 +87,8 @@ def _checklist(checks: list[CheckLine], width: int) -> Iterator[Text]:
 
 
 def _copies(result: records.Record, width: int) -> Iterator[Text]:
-    # Exhibits take time, so a comparison asks for them only when a check points at copies.
-    if not isinstance(result, records.Audit | records.Verdicts):
-        return
-    alarmed = {check.code for check in result.checks if check.status in ("warn", "fail")}
-    if isinstance(result, records.Verdicts) and not alarmed & {"duplicates", "leakage"}:
-        return
     # Exact copies need no judgement; the reader should see what was called similar or leaked.
-    for pair in audit.some_copies(result._exhibits(), ("near", "leak"), _MOST_COPIES):
+    for pair in audit.some_copies(result, ("near", "leak"), _MOST_COPIES):
         yield from _wrap(visible(audit.describe(pair)) + ":", width)
         for text in contrasted(pair.inputs, width - len(_QUOTE)):
             yield from _wrap(text, width, "dim", start=_QUOTE)

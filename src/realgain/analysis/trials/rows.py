@@ -6,13 +6,14 @@ from dataclasses import replace
 from realgain.analysis import independent
 from realgain.analysis.sample import Sample
 from realgain.analysis.trials.trial import Trial
+from realgain.arrays import Floats
 from realgain.methods import wild_cluster
 from realgain.methods.inference import Inference, Interval, Weakest, less_certain, no_verdict
 from realgain.methods.influence import Influence, effective_df
 from realgain.methods.mcnemar import mcnemar, wilson
 from realgain.methods.ranks import unanimous
 from realgain.methods.student import jackknife
-from realgain.metrics.scorer import Units
+from realgain.metrics.scorer import Answers, Units
 from realgain.phrases import count
 
 
@@ -39,6 +40,18 @@ class Rows(Trial):
         return self._tallied(
             independent.run_test(self.by_row, test, baseline, candidate), baseline, candidate
         )
+
+    def answers(self, model: str) -> Answers:
+        return self.by_row.answers[model]
+
+    def differing_units(self, baseline: str, candidate: str) -> int | None:
+        if self.sample.is_summary or self.by_row.is_summary:
+            return None
+        return round(self.sample.units.counts.sum(where=self.sample.differing(baseline, candidate)))
+
+    def row_parts(self, model: str) -> Floats | None:
+        is_every_row = len(self.by_row.units) == self.rows and not self.by_row.is_summary
+        return self.by_row.influence(model).drops if is_every_row else None
 
     def _tallied(self, result: Inference, baseline: str, candidate: str) -> Inference:
         if not self.by_row.right_or_wrong:
@@ -72,13 +85,14 @@ class Groups(Rows):
 
     def __init__(self, rows: Sample, groups: Sample) -> None:
         super().__init__(rows)
-        self.sample, self.units = groups, round(groups.units.counts.sum())
+        self.sample, self.groups = groups, groups.units
+        self.units = round(self.groups.counts.sum())
 
     def default_test(self, baseline: str, candidate: str) -> str:
         return "bootstrap" if self.sample.is_custom else "wild-cluster"
 
     def obstacle(self) -> str | None:
-        return too_few_groups(self.sample.units)
+        return too_few_groups(self.groups)
 
     def own_estimate(self, model: str) -> Inference | None:
         if self.sample.is_custom:

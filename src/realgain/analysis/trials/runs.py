@@ -20,8 +20,8 @@ from realgain.methods.inference import Inference, less_certain, no_verdict
 from realgain.methods.influence import effective_df
 from realgain.methods.permutation import unpaired_permutation
 from realgain.methods.resampling import Resampling
-from realgain.methods.round_off import resolution, snapped
-from realgain.metrics.scorer import Units
+from realgain.methods.round_off import ROUND_OFF, is_constant, resolution, snapped
+from realgain.metrics.scorer import Answers, Units
 
 Seeds = Mapping[str, list[str | None]]
 
@@ -53,7 +53,7 @@ class RunScores(Trial):
 
     def own_estimate(self, model: str) -> Inference | None:
         scores = self.scores[model]
-        if np.ptp(scores) <= resolution(scores):
+        if is_constant(scores, resolution(scores)):
             return None
         error = float(scores.std(ddof=1)) / math.sqrt(len(scores))
         return student.student("t", self.value(model), error, len(scores) - 1)
@@ -76,11 +76,12 @@ class RunScores(Trial):
         return self._unmatched(test, first, second)
 
     def _unmatched(self, test: str, first: Floats, second: Floats) -> Inference:
-        tolerance = resolution(first, second)
-        both = snapped(np.concatenate([first, second]), tolerance)
+        both = np.concatenate([first, second])
+        tolerance = float(np.median(resolution(both)))
+        both = snapped(both, resolution(both))
         if np.ptp(both) == 0:
-            return independent.identical(test)
-        if max(np.ptp(first), np.ptp(second)) <= tolerance:
+            return independent.tie(test, identical=True)
+        if all(is_constant(side, resolution(side)) for side in (first, second)):
             return unpaired_permutation(first, second, tolerance, self.resampling)
         welch = student.welch(first, second)
         if test == "wilcoxon":
@@ -104,7 +105,7 @@ class Runs(RunScores):
         super().__init__(reading, seeds, resampling)
         self.rows = int(next(iter(reading.runs.values()))[0].example[-1]) + 1
         self.reading, self.examples = reading, Units.rows(self.rows)
-        self.groups = groups and Units.groups(groups.codes)
+        self.groups = None if groups is None else Units.groups(groups.codes)
         self.unit, self.units = ("group", len(self.groups)) if self.groups else ("row", self.rows)
 
     def default_test(self, baseline: str, candidate: str) -> str:
@@ -112,6 +113,25 @@ class Runs(RunScores):
 
     def obstacle(self) -> str | None:
         return too_few_groups(self.groups) if self.groups else super().obstacle()
+
+    def answers(self, model: str) -> Answers:
+        return self.reading.runs[model][0]
+
+    def differing_units(self, baseline: str, candidate: str) -> int | None:
+        runs = [*self.reading.runs[baseline], *self.reading.runs[candidate]]
+        scorers = [*self.scorers[baseline], *self.scorers[candidate]]
+        names = [str(number) for number in range(len(runs))]
+        every = Sample(
+            self.metric,
+            dict(zip(names, runs, strict=True)),
+            self.groups or self.examples,
+            self.resampling,
+            dict(zip(names, scorers, strict=True)),
+        )
+        return int(np.any([every.differing(names[0], name) for name in names[1:]], axis=0).sum())
+
+    def row_parts(self, model: str) -> Floats | None:
+        return self.row_tables[model].mean(axis=0)
 
     def _tables(self, units: Units) -> dict[str, Floats]:
         return {
@@ -154,11 +174,13 @@ class Runs(RunScores):
         if not (np.isfinite(first).all() and np.isfinite(second).all()):
             return no_verdict("two-way-t", estimate, independent.FRAGILE)
         terms = [second - first] if self.matched(baseline, candidate) else [second, -first]
-        tolerance = 1e-11 * max(np.abs(first).max(), np.abs(second).max())
+        tolerance = ROUND_OFF * (np.abs(first).mean() + np.abs(second).mean())
         if result := self._two_way(estimate, terms, units, tolerance):
             return independent.standardised(result, len(units))
         if abs(estimate) <= tolerance:
-            return independent.identical("two-way-t")
+            return independent.tie(
+                "two-way-t", identical=not self.differing_units(baseline, candidate)
+            )
         return ranks.unanimous(estimate, len(units))
 
     def _two_way(

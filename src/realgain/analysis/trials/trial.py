@@ -4,8 +4,13 @@ import math
 from abc import ABC, abstractmethod
 
 from realgain.analysis.sample import Sample
-from realgain.methods.inference import Inference, no_verdict
+from realgain.arrays import Floats
+from realgain.methods.inference import Inference, less_certain, no_verdict
+from realgain.methods.ranks import unanimous
 from realgain.metrics.scorer import Definition
+
+# Five signs cannot reach the 5% level. With more, the tests keep to their textbook form.
+_HANDFUL = 5
 
 
 class Trial(ABC):
@@ -39,17 +44,41 @@ class Trial(ABC):
         return f"there is only one {self.unit}" if self.units < 2 else None
 
     def infer(self, test: str | None, baseline: str, candidate: str) -> Inference:
-        test = test or self.default_test(baseline, candidate)
+        if test is None:
+            result = self.infer(self.default_test(baseline, candidate), baseline, candidate)
+            return self._as_sure_as_signs_allow(result, baseline, candidate)
         estimate = self.value(candidate) - self.value(baseline)
         for model in (baseline, candidate):
             if not math.isfinite(self.value(model)):
                 return no_verdict(test, estimate, self._undefined(model))
         # A test that ignores the design was asked for by name, and gets its warning instead.
-        if (test in self.sound or (self.units < 2 and self.unit != "group")) and (
-            reason := self.obstacle()
-        ):
+        ignores_groups = self.unit == "group" and test not in self.sound and self.rows > 1
+        if not ignores_groups and (reason := self.obstacle()):
             return no_verdict(test, estimate, reason)
         return self._infer(test, baseline, candidate)
+
+    def _as_sure_as_signs_allow(
+        self, result: Inference, baseline: str, candidate: str
+    ) -> Inference:
+        """A handful of differing units among many may all fall one way by chance alone."""
+        if result.p_value is None or result.test == "mcnemar":
+            return result
+        differing = self.differing_units(baseline, candidate)
+        if differing is None or differing > _HANDFUL or differing >= self.units / 2:
+            return result
+        return less_certain(result, unanimous(result.estimate, differing))
+
+    def differing_units(self, baseline: str, candidate: str) -> int | None:
+        """On how many of the test set's units the two models' answers differ, if that is known."""
+        return None
+
+    def row_parts(self, model: str) -> Floats | None:
+        """Each row's part in a model's value, up to a scale, if that is known."""
+        return None
+
+    @property
+    def is_custom(self) -> bool:
+        return self.metric.takes == "anything"
 
     def _undefined(self, model: str) -> str:
         return f"{self.metric.name} is undefined for {model}"

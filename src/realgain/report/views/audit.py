@@ -1,7 +1,7 @@
 """A test set's copies and leaks."""
 
 from realgain import phrases
-from realgain.records import Audit, CopyPair, Exhibits
+from realgain.records import Audit, CopyPair, Record
 from realgain.report import wording
 from realgain.report.view import Column, Table, Tone, View
 from realgain.report.views import common
@@ -25,9 +25,10 @@ def view(result: Audit) -> View:
 
 def findings(result: Audit) -> dict[str, int]:
     """Rows per finding. A row can count under several."""
+    repeats = {id_ for ids in result.duplicates for id_ in ids[1:]}
     return {
-        "exact duplicate": sum(len(ids) - 1 for ids in result.duplicates),
-        "near-duplicate": sum(len(ids) - 1 for ids in result.near_duplicates),
+        "exact duplicate": len(repeats),
+        "near-duplicate": sum(len(set(ids) - repeats) - 1 for ids in result.near_duplicates),
         "leaked row": len(result.leaked),
     }
 
@@ -67,8 +68,8 @@ def _ids(result: Audit) -> Table:
     return Table([Column("Finding", "words"), Column("Ids", "name")], rows, notes=notes)
 
 
-def some_copies(shown: Exhibits, kinds: tuple[str, ...], each: int) -> list[CopyPair]:
-    return [pair for kind in kinds for pair in [p for p in shown.copies if p.kind == kind][:each]]
+def some_copies(result: Record, kinds: tuple[str, ...], each: int) -> list[CopyPair]:
+    return [pair for kind in kinds for pair in [p for p in result._copies if p.kind == kind][:each]]
 
 
 def describe(pair: CopyPair) -> str:
