@@ -1,0 +1,1 @@
+"""Simulations that count how often realgain is wrong when the truth is known."""

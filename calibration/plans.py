@@ -1,0 +1,74 @@
+"""Does a test set of the planned size have the planned power?"""
+
+from dataclasses import dataclass, replace
+
+import realgain as rg
+from calibration.measuring import seeded
+from calibration.worlds import Case, World
+
+PILOTS = 5
+
+
+@dataclass(frozen=True)
+class Stated:
+    """Right/wrong outcomes with a known share of disagreements."""
+
+    discordance: float
+    rows: int = 0
+
+    def simulate(self, rng, shift):
+        chances = [
+            (self.discordance - shift) / 2,
+            1 - self.discordance,
+            (self.discordance + shift) / 2,
+        ]
+        gain = rng.choice([-1, 0, 1], self.rows, p=chances)
+        return Case({"m0": (gain < 0) * 1, "m1": (gain > 0) * 1})
+
+
+# Each with a large pilot, so that what is measured is the plan and not the pilot's luck.
+PLANS = {
+    "Right/wrong, stated discordance 6%": (Stated(0.06), 0.01),
+    "Right/wrong, stated discordance 30%": (Stated(0.3), 0.2),
+    "Mean score, from a pilot": (World(outputs="score", rows=20_000), 0.4),
+    "ROC AUC, from a pilot": (
+        World(outputs="probability", metric="roc-auc", rows=20_000, level=0.5),
+        0.15,
+    ),
+    "Macro-F1, from a pilot": (
+        World(outputs="class", metric="macro-f1", rows=20_000, classes=(0.5, 0.3, 0.2)),
+        0.2,
+    ),
+    "Groups of 10, from a pilot": (World(outputs="score", groups=(10,) * 3000, group_sd=0.4), 0.3),
+    "Right/wrong in groups of 10, from a pilot": (
+        World(outputs="correct", groups=(10,) * 3000, group_sd=0.4),
+        0.3,
+    ),
+    "Runs, from a pilot": (World(outputs="score", rows=500, runs=(200, 200), seed_sd=0.25), 0.3),
+}
+
+
+def planned_world(name):
+    """The world at the size that realgain plans for, and that size in words."""
+    world, shift = PLANS[name]
+    if isinstance(world, Stated):
+        rows = rg.plan(difference=shift, discordance=world.discordance).rows_needed
+        return replace(world, rows=rows), f"{rows:,} rows"
+    pilots = (world.simulate(seeded(name, 2, number), shift) for number in range(PILOTS))
+    plans = [rg.plan(each.source, difference=world.truth(shift), **each.options) for each in pilots]
+    plan = sorted(plans, key=lambda each: each.runs_needed or each.rows_needed)[PILOTS // 2]
+    if plan.runs_needed:
+        return replace(world, runs=(plan.runs_needed,) * 2), f"{plan.runs_needed} runs"
+    if plan.groups_needed:
+        groups = world.groups[: plan.groups_needed]
+        return replace(world, groups=groups), f"{len(groups)} groups"
+    return replace(world, rows=plan.rows_needed), f"{plan.rows_needed:,} rows"
+
+
+def measure_plan(name, replications):
+    world, size = planned_world(name)
+    cases = (
+        world.simulate(seeded(name, 1, number), PLANS[name][1]) for number in range(replications)
+    )
+    verdicts = [rg.compare(case.source, **case.options).comparisons[0].verdict for case in cases]
+    return size, verdicts.count("better") / replications
