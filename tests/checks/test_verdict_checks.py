@@ -144,7 +144,7 @@ def test_a_rare_class_warns_where_the_metric_leans_on_it(metric, sizes, status):
 
 @pytest.mark.parametrize(("outlier", "status"), [(1, "pass"), (30, "warn")])
 def test_a_few_rows_that_carry_the_difference_warn(outlier, status):
-    a, b = np.random.default_rng(0).normal(size=(2, 300))
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 300))
     a[:6] *= outlier
     result = rg.compare({"a": a, "b": b}, label=np.zeros(300), metric="mse")
     assert line(result, "assumptions").status == status
