@@ -123,6 +123,11 @@ class Sample:
         unequal = (first.output != second.output).reshape(len(first.example), -1).any(axis=1)
         return np.bincount(self.units.of_example[first.example], unequal, len(self.units)) > 0
 
+    def count_differing(self, baseline: str, candidate: str) -> int | None:
+        if self.is_summary:
+            return None
+        return round(self.units.counts.sum(where=self.differing(baseline, candidate)))
+
     @cached_property
     def resampled(self) -> Mapping[str, Floats]:
         """Each model's value on the same bootstrap resamples."""

@@ -45,9 +45,7 @@ class Rows(Trial):
         return self.by_row.answers[model]
 
     def differing_units(self, baseline: str, candidate: str) -> int | None:
-        if self.sample.is_summary or self.by_row.is_summary:
-            return None
-        return round(self.sample.units.counts.sum(where=self.sample.differing(baseline, candidate)))
+        return self.sample.count_differing(baseline, candidate)
 
     def row_parts(self, model: str) -> Floats | None:
         is_every_row = len(self.by_row.units) == self.rows and not self.by_row.is_summary
