@@ -7,6 +7,8 @@ import pytest
 
 from realgain.engines import limits
 
+pytest.register_assert_rewrite("engines.tables")
+
 
 @pytest.fixture(autouse=True)
 def small_limits(monkeypatch):
@@ -34,10 +36,12 @@ def in_spark(tmp_path):
         "spark.ui.showConsoleProgress": "false",
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.python.sql.dataFrameDebugging.enabled": "false",
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.adaptive.enabled": "false",
         "spark.sql.codegen.wholeStage": "false",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.warehouse.dir": str(tmp_path / "warehouse"),
     }
     session = sql.SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()

@@ -44,6 +44,22 @@ def test_what_needs_the_rows_is_read_if_small_and_else_refused(
     assert found.comparisons == rg.compare(table, models=MODELS, **options).comparisons
 
 
+def test_class_probabilities_are_not_mistaken_for_the_prediction_beside_them(lazy):
+    chance = pl.col("prob_1")
+    sources = {
+        name: lazy(table.with_columns(prob_0=1 - chance, prediction=chance > 0.5))
+        for name, table in tables.per_model(tables.probabilities(), "prob_1").items()
+    }
+    with pytest.raises(rg.InputError, match="--probability"):
+        rg.compare(sources, metric="roc-auc")
+    assert stayed(rg.compare(sources, metric="roc-auc", probability="prob_1"))
+
+
+def test_too_many_slices(lazy):
+    with pytest.raises(rg.InputError, match="--slice takes at most"):
+        rg.compare(lazy(tables.classes()), models=MODELS, slice="id")
+
+
 def test_inputs_are_audited_where_they_fit(lazy, monkeypatch):
     table = tables.classes().with_columns(text=pl.format("review {}", pl.col("id") // 2))
     assert stayed(rg.compare(lazy(table), models=MODELS))

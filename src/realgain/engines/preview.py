@@ -17,6 +17,7 @@ from realgain.options import Options, several
 from realgain.pairing.naming import listed_models
 from realgain.pairing.parts import Part
 from realgain.pairing.splitting import parts_of
+from realgain.phrases import quoted
 from realgain.readers import Source
 from realgain.readers.frames import flattened
 from realgain.readers.headers import plain, role_of
@@ -86,17 +87,21 @@ def _with_later_rows(head: pl.DataFrame, frame: Frame, options: Options) -> pl.D
     """A sorted table's first rows show one model, one seed or one class. Add the others."""
     roles = ("model_column", *_DESIGN)
     named = {plain(undotted(str(name))) for role in roles for name in _named(options, role)}
-    design = [name for name in head.columns if plain(name) in named or role_of(name) in roles]
-    later = [frame.unique(design).head(limits.CLASSES)] if design else []
-    has_outputs = {"prediction", "probability"} & set(map(role_of, head.columns))
+    ignored = {plain(undotted(str(name))) for name in _named(options, "ignore")}
+    shown = [name for name in head.columns if plain(name) not in ignored]
+    design = [name for name in shown if plain(name) in named or role_of(name) in roles]
+    later = [fetch(frame.unique(design).head(limits.CLASSES + 1))] if design else []
+    if later and later[0].height > limits.CLASSES:
+        raise NotCovered(f"so many values of {quoted(design)}", "Hide a column with --ignore.")
+    has_outputs = {"prediction", "probability"} & set(map(role_of, shown))
     if not has_outputs and not listed_models(options):
         # The models' columns will be told by their values.
-        for cells in head.select(~(cs.nested() | cs.temporal() | cs.binary())):
+        for cells in head.select(cs.by_name(shown) - (cs.nested() | cs.temporal() | cs.binary())):
             if cells.n_unique() == 1 and cells.dtype != pl.Null and cells.name not in design:
                 column = nw.col(cells.name)
                 differs = ~column.is_null() if cells[0] is None else column != cells[0]
-                later.append(frame.filter(differs).head(limits.PREVIEW_ROWS // 10))
-    return pl.concat([head, *map(fetch, later)], how="vertical_relaxed")
+                later.append(fetch(frame.filter(differs).head(limits.PREVIEW_ROWS // 10)))
+    return pl.concat([head, *later], how="vertical_relaxed")
 
 
 def _named(options: Options, role: str) -> tuple[object, ...]:
@@ -125,11 +130,11 @@ def _refuse_designs(parts: list[Part]) -> None:
         for role in ("draw", "fold", "repeat", "dataset"):
             if name := getattr(part.roles, role):
                 raise NotCovered(_DESIGN[role], f"If they do not matter, add --ignore {name}.")
-        if part.roles.class_probabilities and not part.roles.prediction:
+        if part.roles.class_probabilities:
             raise NotCovered(
                 "a column of probabilities for each class",
-                "Name the positive class's column with --probability, or work out each row's loss "
-                "in the engine and name it with --score.",
+                "Name one column: the predicted class with --prediction, the positive class's "
+                "probability with --probability, or each row's loss with --score.",
             )
     if len(parts) > 1 and {len(part.roles.id) for part in parts} != {len(parts[0].roles.id) or 1}:
         raise NotCovered("tables without a common id", "Name the id with --id.")

@@ -63,11 +63,10 @@ class Reduction:
     def __init__(self, study: Study, joined: Joined, survey: Survey, *, dropping: bool) -> None:
         self.joined, self.survey = joined, survey
         self.terms, columns = terms_of(study, joined, survey.values)
+        scopes = len(self.terms) * (1 + len(study.slices))
+        self.resampling = study.rules.resampling(study.lineup.family_size(scopes))
         self.subsets, codes = _subsets(joined, survey)
         self.partitions = list(codes)
-        self.resampling = study.rules.resampling(
-            study.lineup.family_size(len(self.terms) * len(self.subsets))
-        )
         self.is_binned = not survey.compact and survey.rows > limits.PATTERNS
         self._is_huge = survey.rows > limits.CELLS
         self.first_order = False
