@@ -14,7 +14,7 @@ _REASONS = {
     "overstate on very few disagreements.",
     "mcnemar-midp": "Mid-p McNemar, which is a little less cautious than the exact test.",
     "paired-t": "Paired t-test: each {unit} has a score from both models.",
-    "jackknife": "Paired jackknife: how far the metric moves without each {unit} in turn.",
+    "jackknife": "Paired jackknife: how the metric moves without each {unit} in turn.",
     "delong": "DeLong's test: both models scored the same examples.",
     "wilcoxon": "Wilcoxon's test: it ranks the differences, so no one {unit} can dominate.",
     "sign": "Exact sign test: it counts which model wins each {unit}.",

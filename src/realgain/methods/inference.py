@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from scipy.special import ndtri
 
+from realgain.methods.roots import crossing
 from realgain.phrases import SMALLEST_P
 
 Interval = tuple[float, float]
@@ -118,15 +119,13 @@ def _end(
     bound: float,
     precision: float,
 ) -> float:
-    from scipy.optimize import brentq
-
     known: dict[float, float] = {}
 
     def excess(delta: float) -> float:
         # On the normal scale p(δ) is nearly a straight line, so the search takes a few steps.
         if delta not in known:
             chance = p(delta)
-            gap = abs(ndtri(max(chance, SMALLEST_P) / 2) - ndtri(level / 2))
+            gap = abs(float(ndtri(max(chance, SMALLEST_P) / 2) - ndtri(level / 2)))
             known[delta] = math.copysign(max(gap, 1e-300), -1 if chance >= level else 1)
         return known[delta]
 
@@ -137,11 +136,10 @@ def _end(
     # Settling which side zero is on first keeps the search's tolerance out of the verdict.
     if side * centre < 0 < side * bound:
         inside, limit = (0.0, bound) if excess(0.0) < 0 else (centre, 0.0)
-    step = 1.25 * abs(ndtri(level / 2)) * spread
+    step = 1.25 * abs(float(ndtri(level / 2))) * spread
     for doubling in range(30):
         outside = centre + side * min(step * 2**doubling, abs(limit - centre))
         if side * outside > side * inside and excess(outside) > 0:
-            end = brentq(excess, inside, outside, xtol=precision * spread)
-            return math.nextafter(0.0, centre) if end == 0 == limit != bound else end
+            return crossing(excess, inside, outside, precision * spread)
         inside = side * max(side * inside, side * outside)
     return bound

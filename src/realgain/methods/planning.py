@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from realgain.methods.inference import Noise
+from realgain.methods.roots import crossing
 
 LARGEST_SIZE = 10**12
 
@@ -24,12 +25,10 @@ def smallest_difference(
     power: Callable[[float], float], target: float, guess: float, most: float
 ) -> float | None:
     """The smallest true difference that is detected with the target power, up to `most`."""
-    from scipy.optimize import brentq
-
     low, high = 0.0, min(guess, most)
     for _ in range(200):
         if power(high) >= target:
-            return float(brentq(lambda gap: power(gap) - target, low, high, xtol=high * 1e-7))
+            return crossing(lambda gap: power(gap) - target, low, high, high * 1e-7)
         if high >= most:
             break
         low, high = high, min(2 * high, most)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import pdtr
 
 from realgain.arrays import Floats
@@ -60,13 +61,11 @@ def with_replacement(counts: Floats) -> Draw:
 
     # Poisson counts are multinomial given their sum, and a table lookup is several times faster
     # than drawing indexes. So they supply a little under the total, and indexes the rest.
-    rate = max(0.0, 1 - 3 / math.sqrt(total))
-    steps = np.rint(pdtr(np.arange(12), rate) * 2**16)
-    poisson = np.searchsorted(steps, np.arange(2**16), side="right").astype(np.uint8)
+    poisson = _poisson_pairs(max(0.0, 1 - 3 / math.sqrt(total)))
 
     def draw(rng: np.random.Generator, size: int) -> Floats:
-        bits = rng.bit_generator.random_raw(-(-size * total // 4)).view(np.uint16)
-        weights = poisson.take(bits[: size * total], mode="wrap").reshape(size, total)
+        bits = rng.bit_generator.random_raw(size * total // 8 + 1).view(np.uint16)
+        weights = poisson.take(bits, mode="wrap").view(np.uint8)[: size * total].reshape(size, -1)
         short = total - weights.sum(axis=1, dtype=np.uint32).astype(np.int64)
         weights[short < 0], short[short < 0] = 0, total
         rest = np.repeat(np.arange(size) * total, short) + rng.integers(total, size=short.sum())
@@ -75,6 +74,18 @@ def with_replacement(counts: Floats) -> Draw:
         return result
 
     return draw
+
+
+def _poisson_pairs(rate: float) -> NDArray[np.uint16]:
+    """For every 16 random bits, two Poisson counts of a byte each.
+
+    Rounding the chances to 1 in 65,536 moves a count's variance by less than 0.2%.
+    """
+    chances = np.diff(pdtr(np.arange(10), rate), prepend=0)
+    pairs = np.array(list(np.ndindex(10, 10)), dtype=np.uint8)
+    joint = np.cumsum(np.outer(chances, chances))
+    cells = np.diff(np.rint(joint / joint[-1] * 2**16).astype(int), prepend=0)
+    return np.repeat(pairs.view(np.uint16).ravel(), cells)
 
 
 def share_as_extreme(extreme: int, draws: int, *, enumerated: bool) -> float:

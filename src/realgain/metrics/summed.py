@@ -11,6 +11,8 @@ from realgain.metrics.scorer import Answers, Units, ratio
 Finish = Callable[[Floats], Floats]
 """From the sums, along the first axis, to the metric."""
 
+_BLOCK = 8192
+
 
 class Summed:
     """The answers' output holds their terms, a column for each sum."""
@@ -40,8 +42,12 @@ class Summed:
 
 
 def _dots(weights: Floats, row: Floats) -> Floats:
-    # Not BLAS: its own threads would fight ours, and could change the last digits.
-    return np.einsum("ru,u->r", weights, row)
+    # In blocks too short for BLAS to start threads, which would fight ours and move last digits.
+    whole = len(row) - len(row) % _BLOCK
+    blocks = np.vecdot(
+        weights[:, :whole].reshape(len(weights), -1, _BLOCK), row[:whole].reshape(-1, _BLOCK)
+    )
+    return blocks.sum(axis=1) + np.vecdot(weights[:, whole:], row[whole:])
 
 
 class Mean:
