@@ -257,9 +257,13 @@ def image_accuracy():
 
 PARTS = {"speed": speed, "text": text_accuracy, "images": image_accuracy}
 
+
+def main(only=None):
+    for part in [only] if only else PARTS:
+        PARTS[part]()
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS)
-    only = parser.parse_args().only
-    for part in [only] if only else PARTS:
-        PARTS[part]()
+    main(parser.parse_args().only)

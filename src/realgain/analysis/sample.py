@@ -132,7 +132,8 @@ class Sample:
     def resampled(self) -> Mapping[str, Floats]:
         """Each model's value on the same bootstrap resamples."""
         sample, counts = self._patterns(self.answers)
-        resamplers = [scorer.resampler(sample.units) for scorer in sample.scorers.values()]
+        units = replace(sample.units, drawn=float(counts.sum()))
+        resamplers = [scorer.resampler(units) for scorer in sample.scorers.values()]
         values = self.resampling.run(
             with_replacement(counts),
             lambda weights: np.array([each(weights) for each in resamplers]).T,
@@ -156,6 +157,7 @@ class Sample:
             np.concatenate([units.of_example, units.of_example + len(units)]),
             np.tile(units.sizes, 2),
             np.tile(units.counts, 2),
+            drawn=float(counts.sum()),
         )
         value = self.metric.scorer(pooled(pair, len(units.of_example))).resampler(both)
 

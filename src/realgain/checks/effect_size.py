@@ -4,7 +4,7 @@ from collections import Counter
 
 from realgain.analysis.family import Family
 from realgain.analysis.rules import Rules
-from realgain.checks.lines import more_data, size_of
+from realgain.checks.lines import size_of
 from realgain.phrases import quoted
 from realgain.records import Check
 
@@ -34,7 +34,9 @@ def check_effect_size(family: Family, rules: Rules) -> Check:
         )
     details = {str(kind): number for kind, number in tally.items()}
     if tally["unclear"]:
-        return Check(CODE, "warn", message, more_data(family), details)
+        return Check(
+            CODE, "warn", message, "Add test data before you call it large or small.", details
+        )
     if tally["negligible"]:
         return Check(CODE, "warn", message, "Choose by cost, speed or simplicity.", details)
     if unjudged := sorted({each.metric for each in comparisons if each.practical is None}):

@@ -34,7 +34,7 @@ app = typer.Typer(
 Sources = Annotated[
     list[str],
     typer.Argument(
-        metavar="SOURCE...",
+        metavar="SOURCE",
         help="A table, a log or a folder; NAME=SOURCE names the model; - is standard input.",
     ),
 ]
@@ -90,7 +90,7 @@ def audit(
 @taking(PLAN, COLUMNS, MODELS, DESIGN, METRIC, VERDICT, COPIES, OUTPUT)
 def plan(
     sources: Annotated[
-        list[str] | None, typer.Argument(metavar="[SOURCE...]", help="A pilot's predictions.")
+        list[str] | None, typer.Argument(metavar="SOURCE", help="A pilot's predictions.")
     ] = None,
     **flags: Any,
 ) -> None:

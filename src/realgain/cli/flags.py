@@ -101,7 +101,11 @@ GATE = _panel(
 )
 OUTPUT = _panel(
     "Output",
-    format=(Literal["text", "json", "markdown", "latex"], "", "What to print. Default: text."),
+    format=(
+        Literal["text", "json", "markdown", "latex"],
+        "NAME",
+        "text (default), json, markdown, latex.",
+    ),
     report=(Path, "FILE.html", "Also write one self-contained page."),
     plot=(Path, "FILE", "Also draw the result as .png, .svg or .pdf."),
     no_examples=(bool, "", "Keep the examples' text out of the output and the page."),

@@ -19,7 +19,7 @@ Statistic = Callable[[Floats], Floats]
 """A value, or a row of values, for each row of weights."""
 
 # A batch of weights stays in the processor's cache; a task is short, so Ctrl-C takes at once.
-_BATCH_CELLS = 1 << 18
+_BATCH_CELLS = 1 << 19
 _TASK_BATCHES = 8
 
 

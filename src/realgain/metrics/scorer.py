@@ -57,6 +57,8 @@ class Units:
     """The examples in one copy of each unit."""
     counts: Floats
     """How many identical units each stands for."""
+    drawn: float | None = None
+    """What each resample's weights add up to, if that is fixed. It saves a pass over them."""
 
     @classmethod
     def rows(cls, examples: int) -> "Units":

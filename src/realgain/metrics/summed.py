@@ -11,8 +11,6 @@ from realgain.metrics.scorer import Answers, Units, ratio
 Finish = Callable[[Floats], Floats]
 """From the sums, along the first axis, to the metric."""
 
-_BLOCK = 8192
-
 
 class Summed:
     """The answers' output holds their terms, a column for each sum."""
@@ -37,17 +35,16 @@ class Summed:
         return self.value - self.finish(self.totals[:, None] - self.sums(units))
 
     def resampler(self, units: Units) -> Callable[[Floats], Floats]:
-        sums = self.sums(units)
-        return lambda weights: self.finish(np.array([_dots(weights, row) for row in sums]))
+        sums = [_weighted_sum(terms, units) for terms in self.sums(units)]
+        return lambda weights: self.finish(np.array([each(weights) for each in sums]))
 
 
-def _dots(weights: Floats, row: Floats) -> Floats:
-    # In blocks too short for BLAS to start threads, which would fight ours and move last digits.
-    whole = len(row) - len(row) % _BLOCK
-    blocks = np.vecdot(
-        weights[:, :whole].reshape(len(weights), -1, _BLOCK), row[:whole].reshape(-1, _BLOCK)
-    )
-    return blocks.sum(axis=1) + np.vecdot(weights[:, whole:], row[whole:])
+def _weighted_sum(terms: Floats, units: Units) -> Callable[[Floats], Floats]:
+    if units.drawn is not None and (terms == terms[0]).all():
+        total = units.drawn * terms[0]
+        return lambda weights: np.full(len(weights), total)
+    # Not BLAS: its own threads would fight ours, and could change the last digits.
+    return lambda weights: np.einsum("ru,u->r", weights, terms)
 
 
 class Mean:
@@ -67,5 +64,6 @@ class Mean:
         return ratio((self.scores(units) - self.value) * units.sizes, units.examples - units.sizes)
 
     def resampler(self, units: Units) -> Callable[[Floats], Floats]:
-        sums = self.scores(units) * units.sizes
-        return lambda weights: _dots(weights, sums) / _dots(weights, units.sizes)
+        total = _weighted_sum(self.scores(units) * units.sizes, units)
+        size = _weighted_sum(units.sizes, units)
+        return lambda weights: total(weights) / size(weights)

@@ -1,0 +1,59 @@
+"""A quick, seeded part of `make calibration`: each design's error rate, and its naive twin's."""
+
+import pytest
+from calibration.measuring import measure
+from calibration.plans import measure_plan
+from scipy.stats import binom
+
+REPLICATIONS = 150
+# A method that is wrong 5% of the time stays within this in 999 runs of 1,000.
+MOST_ERRORS = binom.ppf(0.999, REPLICATIONS, 0.05) / REPLICATIONS
+
+GROUPED = "Right/wrong, 30 groups of 20"
+FOLDS = "10 × 10 folds, nearest centroid"
+RUNS = "Right/wrong, 10 runs × 100 rows, steady seeds"
+FAMILY = "10 candidates, mean score, 100 rows"
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Right/wrong, 100 rows",
+        "Mean score, 10 rows",
+        "Macro-F1, 500 rows",
+        "ROC AUC, 50 rows",
+        GROUPED,
+        "ROC AUC, 40 patients of 25 rows",
+        "Right/wrong, 100 questions, unequal draws",
+        "Right/wrong, 100 inputs, each 4 times",
+        RUNS,
+        "One score for each of 4 and 8 unmatched runs",
+        "14 data sets",
+        FOLDS,
+        FAMILY,
+    ],
+)
+def test_errors_are_rare_and_real_gains_are_found(name):
+    rates = measure(name, REPLICATIONS, naive=False).overall
+    assert rates.size <= MOST_ERRORS
+    assert 1 - rates.coverage <= MOST_ERRORS
+    assert rates.power >= 0.4
+
+
+@pytest.mark.parametrize(
+    ("name", "switched_off"),
+    [
+        (GROUPED, {"group": None}),
+        (FOLDS, {"test": "paired-t"}),
+        (RUNS, {"test": "paired-t"}),
+        (FAMILY, {"correction": "none"}),
+    ],
+)
+def test_the_same_bound_is_broken_without_the_safeguard(name, switched_off):
+    assert measure(name, REPLICATIONS, naive=False, options=switched_off).overall.size > MOST_ERRORS
+
+
+def test_a_planned_size_has_about_the_planned_power():
+    _, power = measure_plan("Right/wrong, stated discordance 30%", 400)
+    low, high = binom.ppf([0.0005, 0.9995], 400, 0.8) / 400
+    assert low <= power <= high
