@@ -1,9 +1,10 @@
 """A quick, seeded part of `make calibration`: each design's error rate, and its naive twin's."""
 
 import pytest
+from scipy.stats import binom
+
 from calibration.measuring import measure
 from calibration.plans import measure_plan
-from scipy.stats import binom
 
 REPLICATIONS = 150
 # A method that is wrong 5% of the time stays within this in 999 runs of 1,000.

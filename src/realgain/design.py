@@ -97,6 +97,8 @@ def lay_out(paired: Paired, test_fraction: float | None) -> Layout:
     draws = any(run.example is not None for model in paired.models.values() for run in model)
     splits = [column for column in (examples.repeat, examples.fold) if column is not None]
 
+    if test_fraction is not None and not splits:
+        raise InputError("--test-fraction is for cross-validation. Name the folds with --fold.")
     if examples.dataset is not None:
         folds = Partition.by(examples.dataset, *splits) if splits else None
         return Layout(kind="datasets", datasets=Partition.by(examples.dataset), folds=folds)
@@ -109,7 +111,8 @@ def lay_out(paired: Paired, test_fraction: float | None) -> Layout:
         ):
             raise InputError(
                 "The corrected t-test needs to know how large the test folds were, and these "
-                "splits do not say. Add --test-fraction, such as 0.1 for ten-fold cross-validation."
+                "splits do not say. Add --test-fraction, such as 0.1 for ten folds, "
+                "or call cross_validate with return_indices=True."
             )
         fraction = fraction or repeats / len(folds)
         return Layout(kind="folds", folds=folds, repeats=repeats, test_fraction=fraction)

@@ -48,8 +48,8 @@ class Options(InputOptions, AuditOptions, total=False):
 
     metric: Any
     positive: object
-    lower_is_better: Names | None
-    higher_is_better: Names | None
+    lower_is_better: Names | Literal[True] | None
+    higher_is_better: Names | Literal[True] | None
     test: str | None
     alpha: float | None
     min_effect: float | Mapping[str, float] | None

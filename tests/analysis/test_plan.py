@@ -86,7 +86,7 @@ def test_no_difference_is_detectable_beyond_the_stated_discordance():
     [
         ({"difference": 0.01}, "--discordance"),
         ({"discordance": 0.1}, "--difference"),
-        ({"difference": 0.01, "discordance": 0.1, "sd": 1}, "one of"),
+        ({"difference": 0.01, "discordance": 0.1, "sd": 1}, "not both"),
         ({"difference": 0.2, "discordance": 0.1}, "cannot differ"),
         ({"difference": 0.01, "discordance": 6}, "--discordance"),
         ({"difference": 0, "sd": 1}, "--difference"),

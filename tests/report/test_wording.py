@@ -33,7 +33,10 @@ def prose(result):
         (comparison(), "new is better than old"),
         (comparison(verdict="worse"), "new is worse than old"),
         (comparison(practical="matters"), "new is better than old, by enough to matter"),
-        (comparison(practical="negligible"), "new is better than old, but by too little to matter"),
+        (
+            comparison(practical="negligible"),
+            "new is better than old, but by too little to matter (under 0.50 points)",
+        ),
         (
             comparison(practical="unclear"),
             "new is better than old, though perhaps by too little to matter",
@@ -125,7 +128,7 @@ def test_family_says_what_its_intervals_are(correction, phrase):
     [
         ([comparison, unclear, unclear], "1 of 3 candidates is better than old"),
         ([comparison] * 3, "All 3 candidates are better than old"),
-        ([unclear, unclear], "None of the 2 candidates is shown to differ from old"),
+        ([unclear, unclear], "Neither of the 2 candidates is shown to differ from old"),
         ([unjudged, unjudged], "No verdict on any of the 2 candidates against old"),
     ],
 )

@@ -12,7 +12,8 @@ from realgain.arrays import Bools, Floats, Ints
 from realgain.errors import InputError
 from realgain.pairing.paired import Run
 from realgain.phrases import quoted
-from realgain.readers.column import Column, class_name
+from realgain.readers.column import Classes, Column, class_name
+from realgain.readers.numerals import WORDS
 
 Array = NDArray[Any]
 
@@ -31,6 +32,17 @@ class Decoded:
         if self.output.dtype.kind != "f":
             return np.zeros(len(self.output), dtype=bool)
         return np.isnan(self.output.reshape(len(self.output), -1).sum(axis=1))
+
+
+def classes_among(column: Column, labels: list[str]) -> Classes:
+    """The column's classes, with yes, pass and 1 spelled as the labels spell them."""
+    found = column.classes()
+    meanings = [WORDS.get(name, name) for name in labels]
+    if set(found.names) & set(labels) or len(set(meanings)) < len(labels):
+        return found
+    spelled = dict(zip(meanings, labels, strict=True))
+    names = [spelled.get(WORDS.get(name, name), name) for name in found.names]
+    return Classes(found.codes, names) if len(set(names)) == len(names) else found
 
 
 class Decoder:
@@ -72,13 +84,23 @@ class Decoder:
             codes = np.where(np.isnan(table).any(axis=1), -1, table.argmax(axis=1))
             return codes, [class_name(name) for name in run.class_probabilities]
         column = self._column(run, run.prediction)
-        found, names = column.classes(), self._labels[1]
+        names = self._labels[1]
+        found = classes_among(column, names)
         strays = sorted(set(found.names) - set(names))
         if strays and len(strays) == len(found.names):
             raise InputError(
                 f"{column.place()} and the labels share no class: {quoted(strays, 3)} against "
                 f"{quoted(names, 3)}. Spell the classes alike; for probabilities, choose "
                 "--metric roc-auc."
+            )
+        unused = {name.casefold(): name for name in set(names) - set(found.names)}
+        # In free text, an answer's case may be just what it got wrong.
+        if len(names) <= len(column) / 5 and (
+            twins := [s for s in strays if s.casefold() in unused]
+        ):
+            raise InputError(
+                f"{column.place()} has the class {quoted(twins[:1])} where the labels have "
+                f"{quoted([unused[twins[0].casefold()]])}. Spell the classes alike."
             )
         if strays and column.is_numeric() and self.label.is_numeric():
             fractional = column.numbers() % 1 > 0
@@ -128,12 +150,12 @@ class Decoder:
                 "Name one against the rest with --positive, choose --metric macro-f1, or give a "
                 "prob_<class> column for each class."
             )
-        if "1" not in names:
+        if len(affirmed := [name for name in names if WORDS.get(name, name) == "1"]) != 1:
             raise InputError(
                 f"{self.metric} needs to know which class of {self.label.place()} is the positive "
                 f"one. Add --positive with one of {quoted(names)}."
             )
-        return names.index("1")
+        return names.index(affirmed[0])
 
     def _binary(self) -> tuple[Array, list[Decoded]]:
         positive = self._positive()

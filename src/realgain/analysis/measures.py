@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from realgain.analysis.decoding import classes_among
+from realgain.analysis.directions import directed, told_direction
 from realgain.errors import InputError
 from realgain.metrics.catalogue import BUILT_IN, POOLINGS
 from realgain.metrics.custom import Metric, define
@@ -22,11 +24,6 @@ from realgain.readers.column import Column
 from realgain.readers.table import ScoreKind
 
 _MOST_INTEGER_CLASSES = 20
-_LOSS_LIKE = re.compile(
-    r"loss|error|perplexity|entropy|latency|distance|regret|toxicity|hallucinat|"
-    r"(?<![a-z])(errs?|r?mse|rmsle|mae|s?mape|[wct]er|ppl|nll|brier|ece|fid|bpb|costs?|time|"
-    r"duration|seconds|fpr|fnr|eer|deviance)(?![a-z])"
-)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Measure:
 def choose_measures(paired: Paired, options: Options) -> list[Measure]:
     scores = _shared_scores(paired)
     named = several(options.get("metric")) or (() if scores else paired.facts.metrics)
-    measures = [_named(metric, scores, paired) for metric in named]
+    measures = [_named(metric, scores, paired, options) for metric in named]
     if not measures or (options.get("score") and all(each.score is None for each in measures)):
         measures += [_graded(score, paired) for score in scores]
     measures = measures or [Measure(BUILT_IN[_evident_metric(paired)])]
@@ -57,7 +54,10 @@ def choose_measures(paired: Paired, options: Options) -> list[Measure]:
             f"The metric {quoted(repeated)} is named twice. Name each once, and give custom "
             "metrics names of their own."
         )
-    return _directed(measures, paired, options)
+    metrics = directed(
+        [each.metric for each in measures], [each.score for each in measures], paired, options
+    )
+    return [replace(each, metric=metric) for each, metric in zip(measures, metrics, strict=True)]
 
 
 def _runs(paired: Paired) -> Iterator[Run]:
@@ -81,7 +81,7 @@ def _graded(score: str, paired: Paired) -> Measure:
     return Measure(metric, score)
 
 
-def _named(metric: Any, scores: list[str], paired: Paired) -> Measure:
+def _named(metric: Any, scores: list[str], paired: Paired, options: Options) -> Measure:
     first = next(_runs(paired))
     outputs = first.output, first.prediction, first.probability, first.class_probabilities or None
     labelled = paired.examples.label is not None and any(each is not None for each in outputs)
@@ -89,17 +89,21 @@ def _named(metric: Any, scores: list[str], paired: Paired) -> Measure:
         return _graded(metric, paired)
     if isinstance(metric, str) and ":" in metric:
         metric = _imported(metric)
+    if callable(metric):
+        name = getattr(metric, "__name__", "custom")
+        if (higher := told_direction({name}, options)) is None:
+            raise InputError(
+                f"A custom metric must say which way is better. Add --higher-is-better {name} or "
+                f"--lower-is-better {name}, or wrap it as "
+                "realgain.Metric(function, higher_is_better=True)."
+            )
+        metric = Metric(metric, higher_is_better=higher, name=name)
     if isinstance(metric, Metric):
         if not labelled and len(scores) > 1:
             raise InputError(
                 f"A custom metric takes one score. Pick from {quoted(scores)} with --score."
             )
         return Measure(define(metric), None if labelled or not scores else scores[0])
-    if callable(metric):
-        raise InputError(
-            "A custom metric must say which way is better: wrap it as "
-            "realgain.Metric(function, higher_is_better=True)."
-        )
     name = re.sub(r"[_ ]", "-", str(metric).lower())
     if name not in BUILT_IN:
         raise InputError(
@@ -114,7 +118,8 @@ def _named(metric: Any, scores: list[str], paired: Paired) -> Measure:
         return Measure(metric, scores[0])
     raise InputError(
         f"--metric {name} needs labels and predictions. Name their columns with --label and "
-        "--prediction, or leave out --metric to compare the mean of the scores."
+        "--prediction. If the values are graded already, leave out --metric, and add "
+        "--lower-is-better if they are errors."
     )
 
 
@@ -152,13 +157,14 @@ def _evident_metric(paired: Paired) -> str:
     given = [column for column in outputs if column is not None]
     if len(given) < len(outputs):
         return "roc-auc"
-    classes = set(label.classes().names)
+    names = label.classes().names
+    classes = set(names)
     if numbers is not None and len(classes) > _MOST_INTEGER_CLASSES:
         raise InputError(
             f"{label.place()} has {len(classes):,} different whole numbers, which may be classes "
             "or quantities. Add --metric accuracy for classes, or --metric mae for quantities."
         )
-    shares = [_share_among(column, classes) for column in given]
+    shares = [_share_among(column, names) for column in given]
     if min(shares) < 1 and len(classes) == 2 and _are_scores(given, classes):
         return "roc-auc"
     # A few answers outside the classes are wrong answers, and the checklist points them out.
@@ -184,53 +190,13 @@ def _are_scores(outputs: list[Column], classes: set[str]) -> bool:
     return any(len(set(column.classes().names) - classes) > 1 for column in outputs)
 
 
-def _share_among(column: Column, classes: set[str]) -> float:
+def _share_among(column: Column, names: list[str]) -> float:
     # A thousand cells tell continuous values from classes, without spelling out a million.
     for cells in (column.take(np.arange(min(1000, len(column.values)))), column):
-        found = cells.classes()
+        found, classes = classes_among(cells, names), set(names)
         codes = found.codes[found.codes >= 0]
         known = np.array([name in classes for name in found.names], dtype=bool)
         share = float(known[codes].mean()) if len(codes) else 1.0
         if len(found.names) > 100 and share < 0.1:
             break
     return share
-
-
-def _directed(measures: list[Measure], paired: Paired, options: Options) -> list[Measure]:
-    higher, lower = (several(options.get(key)) for key in ("higher_is_better", "lower_is_better"))
-    names = [measure.metric.name for measure in measures]
-    known = {*names, *(measure.score for measure in measures)}
-    if unknown := [name for name in (*higher, *lower) if name not in known]:
-        raise InputError(
-            f"--lower-is-better and --higher-is-better take a score's name, and there is no "
-            f"{quoted(unknown)}. Choose from {quoted(names)}."
-        )
-    if both := set(higher) & set(lower):
-        raise InputError(
-            f"{quoted(both)} is both --lower-is-better and --higher-is-better. Pick one."
-        )
-
-    directed = []
-    for measure in measures:
-        metric, own = measure.metric, {measure.metric.name, measure.score}
-        told = True if own & set(higher) else False if own & set(lower) else None
-        if told is None:
-            if metric.direction_assumed and _looks_like_loss(metric.name):
-                raise InputError(
-                    f'The score "{metric.name}" is named like a loss or an error. Add '
-                    f"--lower-is-better {metric.name} or --higher-is-better {metric.name}."
-                )
-        elif metric.takes == "score":
-            metric = replace(metric, higher_is_better=told, direction_assumed=False)
-        elif told != metric.higher_is_better:
-            raise InputError(
-                f"{metric.name} has a direction of its own. Leave it out of --lower-is-better and "
-                "--higher-is-better, which are for already graded scores."
-            )
-        directed.append(replace(measure, metric=metric))
-    return directed
-
-
-def _looks_like_loss(name: str) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
-    return bool(_LOSS_LIKE.search(words))

@@ -89,6 +89,10 @@ def stated_basis(discordance: float | None, sd: float | None) -> Basis:
             "models' difference on a row, not of one model's score."
         )
         return Basis(noise=StudentNoise(sd, 0), size=1, test="paired-t", notes=[note])
+    if sd is not None:
+        raise InputError(
+            "Give --discordance for right/wrong outcomes or --sd for scores, not both."
+        )
     raise InputError(
         "A plan needs to know how much the two models differ from row to row. Give a pilot's "
         "predictions, or one of --discordance (the share of rows that only one model gets right) "

@@ -13,6 +13,7 @@ from realgain.errors import InputError
 from realgain.metrics.scorer import Answers, Definition
 from realgain.metrics.summed import Mean
 from realgain.pairing.paired import Paired, Run
+from realgain.readers.column import Column
 
 _LARGEST_VALUE = 1e70
 
@@ -81,6 +82,7 @@ def read(
 
 def _scores(score: str, metric: Definition, runs: list[Run]) -> list[Decoded]:
     values = [run.scores[score].numbers() for run in runs]
+    _refuse_mixed_percentages([run.scores[score] for run in runs])
     if metric.scorer is not Mean and metric.takes == "score":
         weights = [
             run.weights[score].numbers() if score in run.weights else np.ones(len(own))
@@ -96,6 +98,18 @@ def _scores(score: str, metric: Definition, runs: list[Run]) -> list[Decoded]:
         return np.array(high if best == metric.higher_is_better else low)
 
     return [Decoded(own, extreme) for own in values]
+
+
+def _refuse_mixed_percentages(columns: list[Column]) -> None:
+    signed = next((each for each in columns if each.percentages().any()), None)
+    if signed is None:
+        return
+    for column in columns:
+        if (bare := (column.numbers() > 1) & ~column.percentages()).any():
+            raise InputError(
+                f"{signed.place(int(signed.percentages().argmax()))} has a percent sign, and "
+                f"{column.place(int(bare.argmax()))} has none. Write it in every cell or in none."
+            )
 
 
 def _answers(metric: Definition, run: Run, truth: Any, decoded: Decoded, best: bool) -> Answers:

@@ -1,21 +1,14 @@
-"""Comparisons whose rows stay in an engine, and the checklist for them."""
+"""Comparisons whose rows stay in an engine."""
 
-import shlex
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from realgain.analysis.family import Family
 from realgain.analysis.rules import Rules
 from realgain.analysis.study import Study
 from realgain.analysis.trials import Groups
 from realgain.api.verdicts import Inquiry
-from realgain.auditing import id_like_columns
 from realgain.auditing.findings import Findings
-from realgain.checks.groups import check_declared
-from realgain.checks.same_examples import identical_outputs
+from realgain.checks.in_engine import check_approximations, check_groups, check_same_examples
 from realgain.design import Layout
 from realgain.engines import faults, limits
 from realgain.engines.joining import Joined, join
@@ -29,13 +22,9 @@ from realgain.errors import InputError
 from realgain.options import Options, several
 from realgain.pairing.assembly import role_columns
 from realgain.pairing.outputs import Shared, shared_outputs
-from realgain.pairing.paired import Examples
-from realgain.phrases import count, quoted
+from realgain.phrases import quoted
 from realgain.records import Check
 from realgain.results import Result
-
-# Leaving out a group to first order errs by about the group's share of the rows.
-_LARGE_GROUP = 0.02
 
 
 def in_engine(
@@ -97,11 +86,11 @@ def _verdicts(seen: Preview, options: Options, rules: Rules, all_pairs: bool) ->
     inquiry = Inquiry(scopes, study.lineup, layout, rules)
     family, unread = inquiry.family, "Not checked: only counts and sums were read."
     checks = [
-        *_same_examples(joined, family, one_in, missing, policy),
+        *check_same_examples(joined, family, one_in, missing, policy),
         Check("duplicates", "unchecked", unread),
-        _groups(seen, joined, layout, family),
+        check_groups(seen, joined, layout, family),
         Check("leakage", "unchecked", unread),
-        *_approximations(reduction, family),
+        *check_approximations(reduction, family),
     ]
     has_all_values = joined.label is not None and found.values[joined.label].complete
     return inquiry.result(
@@ -125,82 +114,3 @@ def _roles(seen: Preview, shared: Shared, joined: Joined) -> dict[str, str | lis
     played = {role: names for role, names in played.items() if not unused.get(role)}
     scores = {"score": list(shared.scores)} if shared.scores else {}
     return {**played, **scores, "models": list(joined.outputs)}
-
-
-def _same_examples(
-    joined: Joined, family: Family, one_in: int, missing: faults.Missing, policy: str | None
-) -> Iterator[Check]:
-    code, rows = "same-examples", family.contests[0].trial.rows
-    ids = quoted(each.seen.name for each in joined.ids)
-    how = f"matched by {ids}" if joined.ids else "with all models' outputs side by side"
-    matched = Check(code, "pass", f"{count(rows, 'example')} {how}.", details={"matched": rows})
-    if one_in > 1:
-        matched = replace(
-            matched,
-            status="unchecked",
-            message=f"{count(rows, 'example')} side by side. Only one id in {one_in:,} was "
-            "checked for repeats, and none of those is repeated.",
-            remedy="To check them all, in several passes, add --require same-examples.",
-        )
-    yield matched
-    yield from identical_outputs(family)
-    if missing.outputs and policy == "worst":
-        wrong = count(missing.outputs, "missing output counts", "missing outputs count")
-        remedy = "If the fault was not the model's, run those examples again."
-        yield Check(code, "warn", f"{wrong} as wrong.", remedy, {"counted_wrong": missing.outputs})
-    elif missing.outputs:
-        such_as = f", such as {quoted(missing.ids)}" if missing.ids else ""
-        yield Check(
-            code,
-            "warn",
-            f"{count(missing.examples, 'example was', 'examples were')} dropped for missing "
-            f"outputs{such_as}. Whether they could overturn the verdict was not checked.",
-            "Outputs often fail on the hardest examples. Fill them in before you rely on this.",
-            {"dropped": missing.examples, "dropped_ids": missing.ids, "could_overturn": None},
-        )
-
-
-def _groups(seen: Preview, joined: Joined, layout: Layout, family: Family) -> Check:
-    if layout.grouped_by:
-        return check_declared(family, layout.grouped_by)
-    if joined.group:
-        return Check("groups", "pass", f"Each {quoted([joined.group.seen.name])} has just one row.")
-    for part in seen.parts:
-        # Past the first rows, the preview may hold a row twice.
-        rows = np.arange(len(part)) if part.rows is None else part.rows
-        first = np.flatnonzero(rows < limits.PREVIEW_ROWS)
-        roleless = tuple(part.column(name).take(first) for name in part.layout.roleless)
-        if named := id_like_columns(Examples(position=first, roleless=roleless)):
-            name = named[0].name
-            return Check(
-                "groups",
-                "warn",
-                f"{quoted([name])} repeats, and is named like a group.",
-                f"If the result should hold for new values of it, add --group {shlex.quote(name)}.",
-                {"column": name},
-            )
-    message = "Not checked. If rows share a patient, user or document, name it with --group."
-    return Check("groups", "unchecked", message)
-
-
-def _approximations(reduction: Reduction, family: Family) -> Iterator[Check]:
-    code = "assumptions"
-    judged = zip(family.contests, family.comparisons, strict=True)
-    aucs = [each for each in judged if each[0].trial.metric.takes == "ranking"]
-    if error := reduction.binning_error():
-        message = (
-            f"Scores were counted in bins, which moves no AUC by more than {error:.2g}, and no "
-            f"difference by more than {2 * error:.2g}."
-        )
-        details = {"auc_error_bound": error}
-        ends = [end for _, each in aucs for end in (each.ci_low, each.ci_high) if end is not None]
-        if any(abs(end) <= 2 * error for end in ends) or any(c.p_value == 1 for _, c in aucs):
-            remedy = "Confirm it on a sample of a million rows, whose scores are not binned."
-            yield Check(code, "warn", f"{message} That could change a verdict.", remedy, details)
-        else:
-            yield Check(code, "unchecked", message, details=details)
-    grouped = [contest.trial for contest, _ in aucs if isinstance(contest.trial, Groups)]
-    largest = max((trial.sample.units.shares.max() for trial in grouped), default=0)
-    if reduction.first_order and largest > _LARGE_GROUP:
-        message = f"One group has {largest:.0%} of the rows, so the interval of the AUC is rough."
-        yield Check(code, "warn", message, "Confirm it on a sample that fits in memory.")

@@ -10,6 +10,7 @@ from typing import Any
 from realgain.analysis.family import Family, Scope, model_scores
 from realgain.analysis.leaderboard import ranked
 from realgain.analysis.lineup import Lineup
+from realgain.analysis.margins import validate_min_effect
 from realgain.analysis.rules import Rules
 from realgain.checks.assumptions import check_assumptions
 from realgain.checks.coverage import describe_design
@@ -23,7 +24,6 @@ from realgain.design import Layout
 from realgain.errors import InputError
 from realgain.metrics.scorer import Definition
 from realgain.options import Options
-from realgain.phrases import quoted
 from realgain.records import (
     CHECK_CODES,
     Check,
@@ -41,6 +41,8 @@ from realgain.version import __version__
 def reject_unknown(call: str, options: Mapping[str, Any]) -> None:
     known = Options.__optional_keys__
     for name in options.keys() - known:
+        if name in ("format", "report", "plot", "no_examples"):
+            raise InputError(f"In Python, use the result's render(), save() or plot() for {name}.")
         close = difflib.get_close_matches(name, known, 1)
         raise InputError(f"{call} has no option {name}." + "".join(f" Use {c}." for c in close))
 
@@ -73,7 +75,8 @@ class Inquiry:
 
     @cached_property
     def family(self) -> Family:
-        _validate_min_effect(self.rules.min_effect, self.metrics)
+        whole = [scope.trial for scope in self.scopes if scope.slice is None]
+        validate_min_effect(self.rules.min_effect, whole, self.lineup.models)
         return self.lineup.decide(self.scopes, self.rules)
 
     def result(
@@ -140,31 +143,3 @@ class Inquiry:
                 rankings.append(ranking)
             models += scores
         return models, rankings
-
-
-def _validate_min_effect(
-    min_effect: float | dict[str, float] | None, metrics: list[Definition]
-) -> None:
-    names = [metric.name for metric in metrics]
-    if isinstance(min_effect, dict):
-        if unknown := min_effect.keys() - set(names):
-            raise InputError(
-                f"--min-effect names {quoted(unknown)}; the metrics are {quoted(names)}."
-            )
-        margins = min_effect
-    elif min_effect is None:
-        return
-    elif len({metric.bounds for metric in metrics}) > 1 and min_effect:
-        raise InputError(
-            f"{quoted(names)} are in different units, so one --min-effect cannot serve them all. "
-            f"Give each its own, as in --min-effect {names[0]}={min_effect:g}."
-        )
-    else:
-        margins = dict.fromkeys(names, min_effect)
-    for metric in metrics:
-        margin = margins.get(metric.name, 0)
-        if margin >= metric.bounds[1] - metric.bounds[0]:
-            raise InputError(
-                f"--min-effect {margin:g} is as large as the whole range of {metric.name}. It is "
-                f"in the metric's own units: for {margin:g} in a hundred, write {margin / 100:g}."
-            )

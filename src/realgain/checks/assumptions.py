@@ -19,7 +19,12 @@ def check_assumptions(
     family: Family, scores: list[ModelScore], strays: Sequence[str], *, preference: bool
 ) -> Check:
     examined = _worth_examining(family)
-    parts = [*_inverted(scores), *_hard_classes(family), *_stray_classes(strays)]
+    parts = [
+        *_inverted(scores),
+        *_other_scale(family, scores),
+        *_hard_classes(family),
+        *_stray_classes(strays),
+    ]
     if preference and scores[0].value == 0 and 0 < (scores[1].value or 0) < 1:
         message = "The judge never prefers the baseline, and 0 counts as a tie."
         parts.append(Check(CODE, "warn", message, "If 0 means a loss, write it as -1."))
@@ -62,6 +67,17 @@ def _inverted(scores: list[ModelScore]) -> Iterator[Check]:
             message = f"The scores of {score.name} look inverted: its AUC is {score.value:.2f}."
             yield Check(CODE, "warn", message, "Check --positive, and that a high score means it.")
             return
+
+
+def _other_scale(family: Family, scores: list[ModelScore]) -> Iterator[Check]:
+    metric = family.contests[0].trial.metric
+    whole = [each for each in scores if (each.metric, each.slice) == (metric.name, None)]
+    (low, small), (high, large) = (
+        pick((s.value or 0, s.name) for s in whole) for pick in (min, max)
+    )
+    if metric.takes == "score" and 0 < low <= 1 < high <= 100 and high > 30 * low:
+        message = f"{large} scores {high / low:,.0f} times what {small} does."
+        yield Check(CODE, "warn", message, "If one is in percent and the other not, rescale it.")
 
 
 def _hard_classes(family: Family) -> Iterator[Check]:

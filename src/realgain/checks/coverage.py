@@ -1,6 +1,7 @@
 """What a result extends to, and what it does not."""
 
 from realgain.analysis.family import Family
+from realgain.analysis.trials import RunScores
 from realgain.design import Layout
 from realgain.phrases import count
 from realgain.records import Design, DesignKind
@@ -27,7 +28,7 @@ def describe_design(layout: Layout, family: Family) -> Design:
         None if parts is None else len(parts) for parts in (layout.folds, layout.datasets)
     )
     units = [
-        layout.runs and count(layout.runs, "run"),
+        isinstance(trial, RunScores) and _runs(trial),
         groups and f"{count(groups, 'group')} by {' and '.join(layout.grouped_by)}",
         datasets and count(datasets, "data set"),
         folds and ("folds averaged" if datasets else _folds(folds, layout.repeats)),
@@ -49,5 +50,12 @@ def describe_design(layout: Layout, family: Family) -> Design:
     )
 
 
+def _runs(trial: RunScores) -> str:
+    fewest, most = (pick(map(len, trial.scores.values())) for pick in (min, max))
+    return ("" if fewest == most else f"{fewest} to ") + count(most, "run")
+
+
 def _folds(folds: int, repeats: int) -> str:
-    return count(folds, "fold") + (f" in {repeats} repeats" if repeats > 1 else "")
+    return (
+        f"{repeats} repeats of {folds / repeats:g} folds" if repeats > 1 else count(folds, "fold")
+    )

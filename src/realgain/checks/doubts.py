@@ -20,6 +20,7 @@ _LEAST_POSITIVES = 20
 _LEAST_DIFFERING = 10
 _LEAST_CARRYING = 10
 _ROWS_PER_SQUARED_SKEW = 12
+_CHANCE_SKEW = 1.5
 _SMALL_SAMPLE = 100
 _LEAST_RUNS = 5
 
@@ -80,10 +81,8 @@ def _long_tail(contest: Contest, comparison: Comparison) -> Doubt | None:
         return Doubt(f"About {rows} of {trial.rows:,} can decide the difference", remedy)
     # A small sample from a long tail mostly lacks the rows that would show in the differences.
     skew = max(abs(_moment(first, 3)), abs(_moment(second, 3)))
-    if (
-        trial.rows < min(_SMALL_SAMPLE, _ROWS_PER_SQUARED_SKEW * skew**2)
-        and not trial.metric.percent
-    ):
+    too_few = trial.rows < min(_SMALL_SAMPLE, _ROWS_PER_SQUARED_SKEW * skew**2)
+    if too_few and skew > _CHANCE_SKEW and not trial.metric.percent:
         return Doubt(f"The scores have a long tail for just {count(trial.rows, 'row')}", remedy)
     return None
 

@@ -1,5 +1,6 @@
 """Are the rows independent? Declared groups, and columns that look like undeclared ones."""
 
+import re
 import shlex
 from dataclasses import replace
 
@@ -9,15 +10,16 @@ from realgain.analysis.study import Study
 from realgain.analysis.trials import Groups, Runs
 from realgain.analysis.what_if import Retried, most_doubtful, reconsidered, retry
 from realgain.auditing import id_like_columns
-from realgain.checks.lines import as_details, merged, would_be
-from realgain.design import Layout, Partition
+from realgain.checks.lines import adding, as_details, merged, would_be
+from realgain.design import Partition
 from realgain.methods.influence import effective_df
 from realgain.methods.wild_cluster import SOUND_DF
 from realgain.phrases import count, quoted
-from realgain.readers.column import Column
 from realgain.records import Check
 
 CODE = "groups"
+
+_SPLIT_NAME = re.compile(r"(?i)(?<![a-z])(k?fold|split|cv|trial|seed|run|rep)s?(?![a-z])")
 
 
 def check_groups(study: Study, family: Family) -> Check:
@@ -32,7 +34,7 @@ def check_groups(study: Study, family: Family) -> Check:
         undeclared = _undeclared(study, family)
         parts += [undeclared] if undeclared.status == "warn" or not parts else []
     elif not parts:
-        parts.append(Check(CODE, "pass", f"Each {quoted([declared.name])} has just one row."))
+        parts.append(singletons(declared.name))
     return merged(parts)
 
 
@@ -70,38 +72,55 @@ def check_declared(family: Family, grouped_by: tuple[str, ...]) -> Check:
     return Check(CODE, "pass", f"{message}. {ignoring}", details=details)
 
 
+def singletons(column: str) -> Check:
+    return Check(CODE, "pass", f"Each {quoted([column])} has just one row.")
+
+
+def suspected(column: str, inflation: float | None = None) -> Check:
+    """Without an inflation of the variance, only the column's name is against it."""
+    name = quoted([column])
+    message = f"{name} repeats, and is named like a group."
+    if inflation is not None:
+        message = f"Rows with the same {name} move together ({inflation:.1f} times the variance)."
+    remedy = f"If the result should hold for new values of it, add --group {shlex.quote(column)}."
+    return Check(CODE, "warn", message, remedy, {"column": column})
+
+
+def unsuspected(screened: list[str]) -> Check:
+    looked = "Not checked."
+    if screened:
+        looked = f"No clustering showed in {quoted(screened)}, which proves little."
+    message = f"{looked} If rows share a patient, user or document, name it with --group."
+    return Check(CODE, "unchecked", message, details={"screened": screened})
+
+
+def _undeclared_design(study: Study) -> Check | None:
+    """Folds' scores under another name would get the plain t-test, which is far too sure."""
+    examples = study.paired.examples
+    for column in (*examples.roleless, *examples.id):
+        if _SPLIT_NAME.search(column.name) and column.values.n_unique() > len(examples) / 20 + 1:
+            name = shlex.quote(column.name)
+            return Check(
+                CODE,
+                "warn",
+                f"{quoted([column.name])} may number folds or runs, not examples.",
+                f"If so, add --fold {name} or --run {name}.",
+                {"column": column.name},
+            )
+    return None
+
+
 def _undeclared(study: Study, family: Family) -> Check:
+    if study.paired.examples.label is None and (doubt := _undeclared_design(study)):
+        return doubt
     found = screen(study, family)
-    screened = {"screened": [column.name for column in found.screened]}
-    if found.suspects:
-        column, inflation = found.suspects[0]
-        evidence = (
-            f"Rows with the same {quoted([column.name])} move together "
-            f"({inflation:.1f} times the variance)"
-        )
-    elif named := id_like_columns(study.paired.examples):
-        column = named[0]
-        evidence = f"{quoted([column.name])} repeats, and is named like a group"
-    else:
-        looked = f"No clustering showed in {quoted(screened['screened'])}, which proves little. "
-        message = "If rows share a patient, user or document, name it with --group."
-        return Check(
-            CODE,
-            "unchecked",
-            (looked if found.screened else "Not checked. ") + message,
-            None,
-            screened,
-        )
-
-    retried = retry(family, replace(study, layout=_grouped(study.layout, column)))
-    return Check(
-        CODE,
-        "warn",
-        f"{evidence}. Grouped by it, {would_be(retried, family)}.",
-        f"If the result should hold for new values of it, add --group {shlex.quote(column.name)}.",
-        screened | {"column": column.name, "grouped": as_details(retried)},
-    )
-
-
-def _grouped(layout: Layout, column: Column) -> Layout:
-    return layout.joined(Partition(own_groups(column)), quoted([column.name]))
+    screened = [column.name for column in found.screened]
+    named = [(column, None) for column in id_like_columns(study.paired.examples)]
+    if not found.suspects and not named:
+        return unsuspected(screened)
+    column, inflation = found.suspects[0] if found.suspects else named[0]
+    layout = study.layout.joined(Partition(own_groups(column)), quoted([column.name]))
+    retried = retry(family, replace(study, layout=layout))
+    sentence = f"Grouped by it, {would_be(retried, family)}."
+    check = suspected(column.name, inflation)
+    return adding(check, sentence, screened=screened, grouped=as_details(retried))

@@ -32,7 +32,8 @@ def check_multiple_comparisons(family: Family, rules: Rules) -> Check:
     if all(each.verdict is None for each in family.comparisons):
         return Check(CODE, "unchecked", "Not checked: no test could be run.", details=details)
     if family.size == 1:
-        message = "One comparison. If you tried more variants, say so with --tried."
+        message = "One comparison" + (" has a verdict" if len(family.comparisons) > 1 else "")
+        message += ". If you tried more variants, say so with --tried."
         return Check(CODE, "pass", message, details=details)
 
     message = f"{family.size:,} comparisons"

@@ -18,7 +18,7 @@ _REASONS = {
     "delong": "DeLong's test: both models scored the same examples.",
     "wilcoxon": "Wilcoxon's test: it ranks the differences, so no one {unit} can dominate.",
     "sign": "Exact sign test: it counts which model wins each {unit}.",
-    "bootstrap": "Paired bootstrap: it resamples each {unit} for both models, and suits any metric.",
+    "bootstrap": "Paired bootstrap: each {unit} is resampled for both models; it suits any metric.",
     "permutation": "Permutation test: the models trade places at random, {unit} by {unit}.",
     "wild-cluster": "Wild cluster test: rows in a group move together, so groups are the units.",
     "two-way-t": "Two-way t-test: it counts the noise of both retraining and the test set.",

@@ -1,6 +1,6 @@
 """Did the models answer the same examples, and what became of the outputs that are missing?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from realgain.analysis.family import Family
 from realgain.analysis.study import Study
 from realgain.analysis.what_if import most_doubtful, retry
-from realgain.checks.lines import as_details, first_of, merged, would_be
+from realgain.checks.lines import adding, as_details, first_of, merged, would_be
 from realgain.options import several
 from realgain.phrases import count, quoted
 from realgain.records import Check
@@ -18,13 +18,42 @@ CODE = "same-examples"
 
 def check_same_examples(study: Study, family: Family, missing: str | None) -> Check:
     parts = [_matched(study), *identical_outputs(family)]
-    if missing == "drop":
-        parts += _dropped(study, family)
+    for column in study.paired.examples.slices:
+        if blanks := column.values.null_count():
+            are = count(blanks, "example has", "examples have")
+            parts.append(Check(CODE, "pass", f"{are} no {quoted([column.name])}, and so no slice."))
+    if missing == "drop" and _absent(study):
+        parts.append(_bounded(study, family))
     elif missing == "worst" and (absent := _absent(study)):
-        message = f"{count(absent, 'missing output counts', 'missing outputs count')} as wrong."
-        remedy = "If the fault was not the model's, run those examples again."
-        parts.append(Check(CODE, "warn", message, remedy, {"counted_wrong": absent}))
+        parts.append(counted_wrong(absent))
     return merged(parts)
+
+
+def matched(rows: int, matched_by: str, ids: Sequence[str]) -> Check:
+    how = {
+        "id": f"matched by {quoted(ids)}",
+        "input": "matched by their inputs",
+        "position": "matched by position",
+        "row": "with all models' outputs side by side",
+    }[matched_by]
+    return Check(CODE, "pass", f"{count(rows, 'example')} {how}.", details={"matched": rows})
+
+
+def counted_wrong(outputs: int) -> Check:
+    message = f"{count(outputs, 'missing output counts', 'missing outputs count')} as wrong."
+    remedy = "If the fault was not the model's, run those examples again."
+    return Check(CODE, "warn", message, remedy, {"counted_wrong": outputs})
+
+
+def dropped(outputs: int, examples: int, ids: Sequence[str]) -> Check:
+    message = f"{count(outputs, 'missing output was', 'missing outputs were')} left out."
+    if examples:
+        such_as = f", such as {quoted(ids[:3])}" if ids else ""
+        were = count(examples, "example was", "examples were")
+        message = f"{were} dropped for missing outputs{such_as}."
+    remedy = "Outputs often fail on the hardest examples. Fill them in before you rely on this."
+    details = {"dropped": examples, "dropped_ids": list(ids), "could_overturn": None}
+    return Check(CODE, "warn", message, remedy, details)
 
 
 def _absent(study: Study) -> int:
@@ -40,13 +69,7 @@ def _matched(study: Study) -> Check:
     if paired.examples.keyed_by_design:
         noun = "fold" if layout.folds else "data set"
         return Check(CODE, "pass", f"All models have a score for the same {count(rows, noun)}.")
-    how = {
-        "id": f"matched by {quoted(several(paired.roles.get('id')))}",
-        "input": "matched by their inputs",
-        "position": "matched by position",
-        "row": "with all models' outputs side by side",
-    }[paired.matched_by]
-    return Check(CODE, "pass", f"{count(rows, 'example')} {how}.", details={"matched": rows})
+    return matched(rows, paired.matched_by, several(paired.roles.get("id")))
 
 
 def identical_outputs(family: Family) -> Iterator[Check]:
@@ -60,29 +83,18 @@ def identical_outputs(family: Family) -> Iterator[Check]:
         )
     ]
     if same:
-        message = f"The two models score the same on every example{first_of(same, family)}."
+        message = f"Every example has the same score from both models{first_of(same, family)}."
         yield Check(CODE, "warn", message, "Was one file given twice? Check the sources.")
 
 
-def _dropped(study: Study, family: Family) -> Iterator[Check]:
-    absent, dropped = _absent(study), np.flatnonzero(~study.kept)
-    if not absent:
-        return
-    ids = study.given.examples.ids(dropped[:20])
-    message = f"{count(absent, 'missing output was', 'missing outputs were')} left out."
-    if len(dropped):
-        message = (
-            f"{count(len(dropped), 'example was', 'examples were')} dropped for missing outputs, "
-            f"such as {quoted(ids[:3])}."
-        )
-    details = {"dropped": len(dropped), "dropped_ids": ids, "could_overturn": None}
-    remedy = "Outputs often fail on the hardest examples. Fill them in before you rely on this."
-    if study.layout.kind == "run-scores" or not all(each.has_extremes for each in study.measures):
-        message += " Whether they could overturn the verdict cannot be bounded for this metric."
-        yield Check(CODE, "warn", message, remedy, details)
-        return
+def _bounded(study: Study, family: Family) -> Check:
+    """What was dropped, and whether it could overturn the verdict."""
+    left_out = np.flatnonzero(~study.kept)
+    check = dropped(_absent(study), len(left_out), study.given.examples.ids(left_out[:20]))
+    if not all(each.has_extremes for each in study.measures):
+        return adding(check, "Whether they could overturn the verdict is unknown for this metric.")
 
-    # The bounds: one side's missing outputs all at their best, and the other's at their worst.
+    # One side's missing outputs all at their best, and the other's at their worst.
     names = {name for each, _ in most_doubtful(family) for name in (each.baseline, each.candidate)}
     restored = study.restored()
     bounds = [
@@ -91,13 +103,10 @@ def _dropped(study: Study, family: Family) -> Iterator[Check]:
         for each in retry(family, replace(restored, best_case=name), study.rules.test)
         if name in (each.before.baseline, each.before.candidate)
     ]
-    overturns = any(each.changed for each in bounds)
-    details |= {"could_overturn": overturns, "bounds": as_details(bounds)}
-    if overturns:
-        message += (
-            f" They could overturn the result: at their most one-sided, {would_be(bounds, family)}."
-        )
+    if overturns := any(each.changed for each in bounds):
+        extreme = would_be(bounds, family)
+        sentence = f"They could overturn the result: at their most one-sided, {extreme}."
     else:
         verdict = "verdict" if len(family.comparisons) == 1 else "closest verdicts"
-        message += f" Even as one-sided as any values seen, they would not change the {verdict}."
-    yield Check(CODE, "warn", message, remedy, details)
+        sentence = f"Even as one-sided as any values seen, they would not change the {verdict}."
+    return adding(check, sentence, could_overturn=overturns, bounds=as_details(bounds))

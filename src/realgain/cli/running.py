@@ -1,5 +1,6 @@
 """One command's run: its flags as options, the call, and its output."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,6 +72,8 @@ class _Output:
                 raise InputError(
                     f"{flag} {path}: there is no folder {path.parent}. Create it first."
                 )
+            if path and path.is_dir():
+                raise InputError(f"{flag} {path} is a folder. Name a file in it.")
             if path and path.exists() and any(_holds(each, path) for each in inputs):
                 raise InputError(f"{flag} {path} would overwrite an input. Choose another name.")
 
@@ -79,7 +82,9 @@ class _Output:
         if self.format in (None, "text"):
             terminal.show(result, examples=examples)
         elif self.format:
-            typer.echo(result.render(self.format, examples=examples).encode())
+            text = result.render(self.format, examples=examples)
+            # These formats are UTF-8 files, whatever the terminal's encoding.
+            typer.echo(text.encode() if hasattr(sys.stdout, "buffer") else text)
         if self.report:
             write_whole(self.report, result.render("html", examples=examples).encode())
         if self.plot:

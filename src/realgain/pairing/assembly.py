@@ -22,14 +22,14 @@ from realgain.pairing.splitting import parts_of
 from realgain.phrases import quoted
 from realgain.readers.column import Column
 from realgain.readers.headers import plain
+from realgain.readers.in_memory import refuse_differing_indexes
 from realgain.readers.table import Roles
 from realgain.records import Check
 
 _BY_POSITION = Check(
     "same-examples",
     "warn",
-    "paired by position, since there are no ids; rows out of order would go unnoticed if "
-    "their labels agree",
+    "Without ids, rows out of order would go unnoticed if their labels agree.",
     "Add a column that identifies each example, and name it with --id.",
 )
 
@@ -52,6 +52,7 @@ def pair(sources: Sequence[object], options: InputOptions, *, all_pairs: bool) -
             parts, matching, needs_label=shared.needs_label, verbatim=verbatim
         )
     if matching.by == "position":
+        refuse_differing_indexes(_named(sources))
         notes.append(_BY_POSITION)
     tables = list({id(part.table): part.table for part in parts}.values())
     paired = Paired(
@@ -60,6 +61,7 @@ def pair(sources: Sequence[object], options: InputOptions, *, all_pairs: bool) -
         matched_by="id" if matching.by == "design" else matching.by,
         roles=_roles_played(parts, matching, shared, examples),
         facts=merged_facts(found, tables, shared.scores, notes),
+        score_remarks=_score_remarks(parts[0]),
         preference=parts[0].roles.preference is not None,
     )
     if options.get("missing") is None or (matching.by, options.get("missing")) == ("run", "worst"):
@@ -67,6 +69,15 @@ def pair(sources: Sequence[object], options: InputOptions, *, all_pairs: bool) -
     if matching.by == "run":
         return without_failed_runs(paired)
     return _sorted_by_content(paired) if matching.examples is None else paired
+
+
+def _named(sources: Sequence[object]) -> dict[str, object]:
+    return {f"source {number}": source for number, source in enumerate(sources, start=1)}
+
+
+def _score_remarks(part: Part) -> tuple[str, ...]:
+    named = [name for name in part.layout.roleless if plain(name) in ("metric", "measure")]
+    return tuple(remark for name in named for remark in part.column(name).levels().names)
 
 
 def _refuse_mixed_designs(parts: list[Part]) -> None:

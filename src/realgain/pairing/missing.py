@@ -7,6 +7,7 @@ import numpy as np
 from realgain.errors import InputError
 from realgain.pairing.paired import Paired, Run
 from realgain.phrases import count, quoted
+from realgain.readers.column import class_name
 from realgain.records import Check
 
 _MOST_MODELS_SHOWN = 3
@@ -30,7 +31,19 @@ def refuse_missing(paired: Paired) -> None:
         else "Add --missing drop to compare on the examples that every model answered or, for "
         "right/wrong outcomes, --missing worst to count a missing output as wrong."
     )
-    raise InputError(" ".join([*reports, remedy]))
+    raise InputError(" ".join([*reports, *_respelled_ids(paired), remedy]))
+
+
+def _respelled_ids(paired: Paired) -> list[str]:
+    """Spreadsheets strip leading zeros, and dropping those examples would be the wrong remedy."""
+    if len(ids := paired.examples.id) != 1:
+        return []
+    spellings = ids[0].levels().names
+    known = set(spellings)
+    for name in spellings:
+        if (short := class_name(name)) != name and short in known:
+            return [f"The ids {quoted([name, short])} count as two: if one, spell them alike."]
+    return []
 
 
 def _report(paired: Paired, model: str, run: Run) -> str:
@@ -69,8 +82,8 @@ def without_failed_runs(paired: Paired) -> Paired:
     note = Check(
         "same-examples",
         "warn",
-        f"left out {count(sum(lost.values()), 'run')} without a score, of "
-        f"{quoted(name for name in lost if lost[name])}",
+        f"Left out {count(sum(lost.values()), 'run')} without a score, of "
+        f"{quoted(name for name in lost if lost[name])}.",
         "A run that failed is seldom a typical one. Run it again if you can.",
     )
     facts = replace(paired.facts, notes=(*paired.facts.notes, note))

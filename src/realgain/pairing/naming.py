@@ -1,7 +1,8 @@
 """The names of models and columns, and which of them the options mean."""
 
 import os
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -12,6 +13,8 @@ from realgain.options import several
 from realgain.phrases import quoted
 from realgain.readers.headers import plain
 from realgain.readers.table import Table
+
+_MODELS = "the models"
 
 
 def flag(option: str) -> str:
@@ -52,6 +55,11 @@ def distinct_names(names: Sequence[str], paths: Sequence[Path | None]) -> list[s
         if len(known) == len(clashing) > 1:
             for i, part in zip(clashing, _differing_parts(known), strict=True):
                 result[i] = part or names[i]
+    # old/seed1 and old/seed2 each differ from their twin in new/ by "old" alone.
+    uses = Counter(result)
+    result = [
+        f"{r}/{n}" if uses[r] > 1 and r != n else r for r, n in zip(result, names, strict=True)
+    ]
     for i, name in enumerate(result):
         copy = 1
         while result[i] in result[:i]:
@@ -75,12 +83,15 @@ def _shared_length(sequences: list[tuple[str, ...]]) -> int:
 
 
 def chosen_models(
-    available: Sequence[str], options: Mapping[str, Any], where: str = "the models"
+    available: Sequence[str], options: Mapping[str, Any], where: str = _MODELS
 ) -> list[str]:
     """The models that --models selects, or else all, with any --baseline first."""
 
     def find(name: str, option: str) -> str:
         alike = [name] if name in available else [m for m in available if plain(m) == plain(name)]
+        if not alike and where == _MODELS:
+            # A log's name for its model can be a whole path.
+            alike = [m for m in available if name.lower() in re.split(r"[/\\]", m.lower())]
         if len(alike) != 1:
             raise InputError(
                 f"{flag(option)} names {quoted([name])}, which is not among {where}: "

@@ -59,7 +59,8 @@ def shared_outputs(parts: list[Part]) -> Shared:
     listing = "; ".join(f"{origin} has {quoted(names)}" for origin, names in list(held.items())[:4])
     raise InputError(
         f"The sources have no kind of result in common: {listing}. Give the column one name in "
-        "all of them, and choose it with --score, --prediction or --probability."
+        "all of them, and choose it with --score, --prediction or --probability. Logs must be "
+        "of the same task, scored in the same way."
     )
 
 

@@ -135,6 +135,8 @@ class Paired:
     roles: dict[str, str | list[str]]
     """For the report: role (`id`, `label`, `models`, `run`...) to column names."""
     facts: Facts
+    score_remarks: tuple[str, ...] = ()
+    """What a tidy table's `metric` column says that its values are."""
     preference: bool = False
     """A judge's preferences, as two models that each score 1 for a win, under the name "wins"."""
 

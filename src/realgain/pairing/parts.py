@@ -66,7 +66,8 @@ def refuse_blanks(cells: Column, role: str) -> Column:
         others = f", as it is in {count(blanks - 1, 'other row')}" if blanks > 1 else ""
         raise InputError(
             f"{cells.place(int(cells.missing().argmax()))}: the {role.replace('_', ' ')} is "
-            f"blank or not available{others}. Fill it in, or delete the row."
+            f"blank or not available{others}. Fill it in, or delete the row. If it is the last, "
+            "look for a footer, or for a file that was cut short."
         )
     return cells
 

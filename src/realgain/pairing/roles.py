@@ -140,7 +140,11 @@ class _Draft:
                     continue
                 elif role not in optional:
                     raise no_such_column(self.table, name, role)
+            free = self.free
             self.give(role, found)
+            if role in ("slice", "group"):
+                # Slicing by class must not take the labels away.
+                self.free = [n for n in free if n not in found or role_of(n) == "label"]
 
     def override(self, fixed: Roles) -> Layout:
         """A log's own roles, but for those that the user names or hides."""

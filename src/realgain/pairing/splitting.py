@@ -48,7 +48,7 @@ def parts_of(sources: list[Source], options: InputOptions, *, all_pairs: bool) -
         raise InputError(
             f"{sources[0].path or first.table.origin} holds {held} models: {quoted(names, 12)}. "
             f"Say which is the baseline, as in --baseline {quoted(names[:1])}, or choose some "
-            "with --models, or use rank."
+            "with --models, or use rank. If they are runs of one model, write NAME=FOLDER."
         )
     return [part for name in _choose(list(by_model), options) for part in _runs(by_model[name])]
 

@@ -88,6 +88,12 @@ class Column:
         """The cells that are neither missing nor finite numbers."""
         return self._parsed[1]
 
+    def percentages(self) -> Bools:
+        """The cells that are written with a percent sign."""
+        if self.values.dtype != pl.String:
+            return np.zeros(len(self), dtype=bool)
+        return self.values.str.contains("%", literal=True).fill_null(False).to_numpy()
+
     def readable(self) -> Floats:
         """Like `numbers`, but an unreadable cell gives NaN or infinity instead of an error."""
         return self._parsed[0]

@@ -42,7 +42,10 @@ def _reader(text: str, delimiter: str, *, strict: bool = False) -> Any:
 
 
 def _regularity(rows: list[list[str]]) -> float:
-    """The share of the rows that split into the usual number of cells."""
+    """The share of the rows that split into the usual number of cells.
+
+    csv.Sniffer gives up on a title row, and CleverCSV misjudges cells that hold long text.
+    """
     widths = Counter(len(row) for row in rows if row)
     return max((n for width, n in widths.items() if width > 1), default=0) / widths.total()
 

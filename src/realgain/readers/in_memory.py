@@ -34,7 +34,7 @@ def read_arrays(models: Mapping[Any, Any], options: InputOptions) -> Table:
                 "Leave it out: metric= decides what the values hold."
             )
     models = {name: v for name, v in models.items() if name not in several(options.get("ignore"))}
-    _refuse_differing_indexes({**{f"{role}=": value for role, value in given.items()}, **models})
+    refuse_differing_indexes({**{f"{role}=": value for role, value in given.items()}, **models})
     outputs = {str(name): _columns(str(name), values) for name, values in models.items()}
     if len(outputs) < len(models):
         raise InputError(f"Two of the models {quoted(models)} have one name. Rename one.")
@@ -71,7 +71,7 @@ def read_arrays(models: Mapping[Any, Any], options: InputOptions) -> Table:
 
 def read_columns(columns: Mapping[Any, Any]) -> pl.DataFrame:
     """A dict that holds a whole table."""
-    _refuse_differing_indexes(columns)
+    refuse_differing_indexes(columns)
     found = {
         cells.name: cells for key, each in columns.items() for cells in _columns(str(key), each)
     }
@@ -163,15 +163,15 @@ def _refuse_differing_lengths(columns: dict[str, pl.Series]) -> None:
         )
 
 
-def _refuse_differing_indexes(arrays: Mapping[Any, Any]) -> None:
+def refuse_differing_indexes(arrays: Mapping[Any, Any]) -> None:
     indexes = []
     for name, value in arrays.items():
-        within = value.values() if isinstance(value, Mapping) else [value]
-        indexes += [(name, each.index) for each in within if is_pandas(each)]
+        within = value if isinstance(value, Mapping) else {name: value}
+        indexes += [(key, each.index) for key, each in within.items() if is_pandas(each)]
     for name, index in indexes[1:]:
         if len(index) == len(indexes[0][1]) and not index.equals(indexes[0][1]):
             raise InputError(
                 f"{quoted([indexes[0][0]])} and {quoted([name])} have different pandas indexes, so "
-                "their rows may not be the same examples. Align them with reindex(), or pass "
-                ".to_numpy() if they are in the same order."
+                "their rows may not be the same examples. Align them with reindex(), or, if "
+                "they are in the same order, use reset_index(drop=True) or .to_numpy()."
             )

@@ -179,7 +179,8 @@ def _with_exports(table: Table, options: InputOptions) -> list[Table]:
 def _read_folder(folder: Path, options: InputOptions) -> list[Table]:
     if (tables := logs.read_log(folder, options)) is not None:
         return tables
-    files = sorted(table_files(folder))
+    subfolders = (each for each in folder.glob("[!.]*") if each.is_dir())
+    files = sorted(table_files(folder)) or sorted(f for sub in subfolders for f in table_files(sub))
     if not files:
         raise InputError(
             f"{folder} holds no known log, and no file ending in {', '.join(TABLE_SUFFIXES)}. "

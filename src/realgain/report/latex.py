@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 from realgain import records
+from realgain.report.text import visible
 from realgain.report.view import CheckLine, Column, Table, map_text
 from realgain.report.views import view_of
 
@@ -84,7 +85,7 @@ def as_latex(result: records.Record) -> str:
     ]
     packages = "booktabs,longtable" if any(_is_long(table) for table in tables) else "booktabs"
     return "\n".join(
-        [f"% Needs \\usepackage{{{packages}}}", f"% {escape(view.signature)}", *floats]
+        [f"% Needs \\usepackage{{{packages}}}", f"% {visible(view.signature)}", *floats]
     )
 
 

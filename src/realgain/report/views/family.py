@@ -40,11 +40,11 @@ def _headline(result: Verdicts) -> str:
         return f"{subject} equivalent to {baseline}, to within the minimum effect"
     found = [answer for answer in ("better", "worse") if answers[answer]]
     if not found:
-        return (
-            f"None of the {total:,} {noun} is shown to differ from {baseline}"
-            if (noun == "candidates")
-            else f"None of the {total:,} comparisons with {baseline} shows a clear difference"
-        )
+        none = "Neither of the" if total == 2 else "None of the"
+        if noun == "candidates":
+            return f"{none} {total:,} candidates is shown to differ from {baseline}"
+        whose = f" of {candidates[0]}" if len(candidates) == 1 else ""
+        return f"{none} {total:,} comparisons{whose} with {baseline} shows a clear difference"
     first, count = found[0], answers[found[0]]
     portion = f"all {total:,}" if count == total > 2 else f"{count:,} of {total:,}"
     also = f", and worse in {answers['worse']:,}" if len(found) == 2 else ""

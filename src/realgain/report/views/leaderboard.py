@@ -83,6 +83,8 @@ def _standing(board: Board) -> str:
         return f"{contenders[0]} alone is unbeaten, but is not shown to beat every other model"
     if not contenders:
         return f"No clear winner: each of the {total:,} models is beaten by another"
+    if len(contenders) == total == 2:
+        return "No clear winner: either model could be the best"
     portion = "any of the" if len(contenders) == total else f"{len(contenders):,} of the"
     return f"No clear winner: {portion} {total:,} models could be the best"
 

@@ -37,7 +37,7 @@ def headline(result: Verdicts, comparison: Comparison) -> str:
     ending = {
         None: "",
         "matters": ", by enough to matter",
-        "negligible": ", but by too little to matter",
+        "negligible": f", but by too little to matter (under {_margin(result, comparison)})",
         "unclear": ", though perhaps by too little to matter",
     }[comparison.practical]
     return f"{candidate} is {answer} than {baseline}{ending}"
