@@ -180,7 +180,9 @@ class Decoder:
                 _scored(self._distribution(run, columns, names + classes, bounded), bounded)
                 for run, columns in zip(self.runs, by_class, strict=True)
             ]
-        symmetric = all(by_class) and self.asked_positive is None and "1" not in names
+        # With a column for each class, only average precision cares which one is positive.
+        either_way = all(by_class) and self.metric != "average-precision"
+        symmetric = either_way and self.asked_positive is None and "1" not in names
         positive = len(names) - 1 if symmetric else self._positive()
         decoded = []
         for run, columns in zip(self.runs, by_class, strict=True):

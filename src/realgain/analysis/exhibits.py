@@ -1,17 +1,25 @@
 """What a page shows beyond the verdict. It is worked out only when a page is drawn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from realgain.analysis import independent
 from realgain.analysis.family import Contest, Family
+from realgain.analysis.measures import Measure
+from realgain.analysis.reading import read
+from realgain.analysis.sample import Sample
 from realgain.analysis.study import Study
 from realgain.analysis.trials import Datasets, Folds, Groups, Rows, RunScores
 from realgain.analysis.trials.splits import score_parts
 from realgain.arrays import Floats, Ints
 from realgain.methods.planning import detectable
+from realgain.methods.ranks import midranks
+from realgain.methods.round_off import resolution, snapped
+from realgain.metrics.summed import Mean, Summed
 from realgain.pairing.paired import Run
 from realgain.phrases import shorten
 from realgain.readers.column import Column
@@ -20,6 +28,21 @@ from realgain.records import Example, Exhibits, Part, Resampled
 _MOST_EXAMPLES = 200
 _MOST_PARTS = 500
 _LONGEST_TEXT = 600
+
+
+def _placing(truth: Any, scores: Floats) -> Floats:
+    """How far an example is ranked toward its own class."""
+    if scores.ndim == 1:
+        return np.where(truth, 1, -1) * midranks(scores)
+    return np.apply_along_axis(midranks, 0, scores)[np.arange(len(truth)), truth]
+
+
+_MERITS: dict[str, Callable[[Any, Any], Floats]] = {
+    "class": lambda truth, output: (truth == output) * 1.0,
+    "binary": lambda truth, output: (truth == output) * 1.0,
+    "number": lambda truth, output: -np.abs(truth - output),
+    "ranking": _placing,
+}
 
 
 @dataclass(frozen=True)
@@ -80,17 +103,8 @@ class Exhibitor:
         trial, pair = contest.trial, (contest.baseline, contest.candidate)
         if not isinstance(trial, Rows) or trial.by_row.is_custom:
             return exhibits
-        rows = trial.by_row
-        if rows.scores:
-            gains = rows.scores[pair[1]] - rows.scores[pair[0]]
-        elif trial.metric.takes in ("class", "binary") and not self.study.layout.draws:
-            first, second = (self._right(name) for name in pair)
-            gains = second - first
-        else:
-            # Leaving out a row changes a metric by how far the row is from the metric's value.
-            gap = rows.gap(*pair)
-            gains = np.nan_to_num(gap.value + (gap.units - 1) * gap.drops)
-        gains = gains * rows.differing(*pair) * (1 if trial.metric.higher_is_better else -1)
+        merits = self._merits(trial.by_row, pair)
+        gains = snapped(merits[1] - merits[0], resolution(*merits))
         order = np.argsort(-np.abs(gains), kind="stable")
         fixed, broke = order[gains[order] > 0], order[gains[order] < 0]
         return replace(
@@ -101,12 +115,18 @@ class Exhibitor:
             broke_count=len(broke),
         )
 
-    def _right(self, model: str) -> Floats:
-        answers = self.study.readings[0].runs[model][0]
-        if answers.output.ndim == 1:
-            return (answers.output == answers.truth).astype(float)
-        # Terms of a ratio: an answer adds as much above the line as below it, unless it is wrong.
-        return (answers.output[:, 0] == answers.output[:, 1]).astype(float)
+    def _merits(self, rows: Sample, pair: tuple[str, str]) -> list[Floats]:
+        """How well each of the two did on each example taken alone. Higher is better."""
+        study, metric = self.study, rows.metric
+        sign = 1 if metric.higher_is_better else -1
+        if rows.scores:
+            return [sign * rows.scores[name] for name in pair]
+        if metric.takes in _MERITS:
+            plain = replace(metric, scorer=Mean, statistics=_MERITS[metric.takes])
+            runs = read(Measure(plain), study.paired, study.positive).runs
+            return [Mean(runs[name][0]).scores(rows.units) for name in pair]
+        summed = [scorer for name in pair if isinstance(scorer := rows.scorers[name], Summed)]
+        return [sign * np.nan_to_num(each.finish(each.sums(rows.units))) for each in summed]
 
     def _examples(self, index: Ints, pair: tuple[str, str]) -> list[Example]:
         examples = self.study.paired.examples

@@ -19,6 +19,7 @@ from realgain.records import Comparison, ModelScore, Practical, Verdict
 
 # With fewer, even a unanimous slice is no evidence at the 5% level.
 _LEAST_SLICE_ROWS = 6
+_STEPWISE = ("holm", "bh")
 _ROWS_AT_ONCE = 1 << 15
 
 
@@ -69,6 +70,16 @@ class Family:
     """The level of the intervals."""
     threshold: float
     """The raw p-value that it took to be significant."""
+    alpha: float
+
+    def would_pass(self, comparison: Comparison, p_value: float) -> bool:
+        """Whether the comparison would be significant with this p-value in place of its own."""
+        if self.correction not in _STEPWISE:
+            return p_value < self.threshold
+        others = [each.p_value for each in self.comparisons if each is not comparison]
+        p_values = np.array([p_value, *(p for p in others if p is not None)])
+        corrected = corrections.correct(self.correction, p_values, self.hidden, self.alpha)
+        return bool(corrected.p_adjusted[0] < self.alpha)
 
 
 def judge(contests: list[Contest], hidden: int, rules: Rules, *, detect: bool) -> Family:
@@ -87,7 +98,7 @@ def judge(contests: list[Contest], hidden: int, rules: Rules, *, detect: bool) -
         corrected = corrections.correct(correction, p_values, hidden, rules.alpha)
 
     adjusted = dict(zip(tested, corrected.p_adjusted.tolist(), strict=True))
-    stepwise = correction in ("holm", "bh")
+    stepwise = correction in _STEPWISE
     threshold = corrected.level
     if stepwise:
         passed = p_values[corrected.p_adjusted < rules.alpha]
@@ -115,6 +126,7 @@ def judge(contests: list[Contest], hidden: int, rules: Rules, *, detect: bool) -
         hidden=hidden,
         level=corrected.level,
         threshold=threshold,
+        alpha=rules.alpha,
     )
 
 

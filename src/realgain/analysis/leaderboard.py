@@ -12,6 +12,7 @@ from realgain.analysis.trials import Datasets, Rows, RunScores, Trial
 from realgain.arrays import Floats
 from realgain.methods.ranks import critical_difference, friedman
 from realgain.methods.round_off import resolution, snapped
+from realgain.phrases import SMALLEST_P
 from realgain.records import Comparison, ModelScore, Ranking
 
 
@@ -70,7 +71,7 @@ def _with_omnibus(ranking: Ranking, trial: Trial, models: list[str], alpha: floa
         omnibus="cochran-q" if right_or_wrong else "friedman",
         statistic=statistic,
         df=len(models) - 1,
-        p_value=max(p_value, 1e-300),
+        p_value=max(p_value, SMALLEST_P),
     )
     if not isinstance(trial, Datasets):
         return ranking

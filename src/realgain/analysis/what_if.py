@@ -1,5 +1,6 @@
 """What the verdict would be if one thing were different."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from realgain.analysis.family import Contest, Family, Scope, conclude
@@ -32,10 +33,19 @@ def most_doubtful(family: Family) -> list[tuple[Contest, Comparison]]:
     return sorted(whole, key=lambda each: -doubt(each[1]))[:_MOST_RETRIED]
 
 
-def reconsidered(family: Family, contest: Contest, inference: Inference) -> Comparison:
-    """A comparison under another inference, held to the family's standard."""
-    significant = inference.p_value is not None and inference.p_value < family.threshold
-    return conclude(replace(contest, inference=inference), family.threshold, significant, None)
+def reconsidered(family: Family, before: Comparison, contest: Contest) -> Retried:
+    """A comparison held again, to the family's standard."""
+    p = contest.inference.p_value
+    significant = p is not None and family.would_pass(before, p)
+    return Retried(before, conclude(contest, family.level, significant, None))
+
+
+def retry_with(family: Family, infer: Callable[[Contest], Inference]) -> list[Retried]:
+    """The most doubtful comparisons again, on the same trials by another test."""
+    return [
+        reconsidered(family, before, replace(contest, inference=infer(contest)))
+        for contest, before in most_doubtful(family)
+    ]
 
 
 def retry(
@@ -52,5 +62,5 @@ def retry(
     retried = []
     for _, before in doubtful:
         contest = Contest.hold(scopes[before.metric], test, before.baseline, before.candidate)
-        retried.append(Retried(before, reconsidered(family, contest, contest.inference)))
+        retried.append(reconsidered(family, before, contest))
     return retried

@@ -70,7 +70,7 @@ def _verdicts(
         data_checks=checks,
         require=several(options.get("require")),
         preference=paired.preference,
-        stray_classes=study.readings[0].stray_classes,
+        stray_classes=sorted({name for each in study.readings for name in each.stray_classes}),
         exhibits=Exhibitor(study, family),
         copies=findings.pairs,
     )

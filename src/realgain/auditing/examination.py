@@ -37,8 +37,6 @@ def _validate(options: Options) -> None:
         raise InputError(
             f"--similarity is {similarity!r}. Give a number from 0.5 to 1, such as 0.9."
         )
-    if (treatment := options.get("near_duplicates")) not in (None, "warn", "group", "off"):
-        raise InputError(f"--near-duplicates is {treatment!r}. Choose warn, group or off.")
 
 
 def _copies(examples: Examples, options: Options) -> Findings:

@@ -43,6 +43,9 @@ def check_assumptions(
         return Check(CODE, "pass", "The test needs only that its units are independent.")
     if not isinstance(family.contests[0].trial, Rows | Runs):
         return Check(CODE, "unchecked", "Not checked: the test takes the scores to be bell-shaped.")
+    if any(each.trial.is_custom for each, _ in examined):
+        message = "Not checked: a custom metric does not show which rows carry the difference."
+        return Check(CODE, "unchecked", message)
     if any(each.trial.by_row and each.trial.by_row.is_summary for each, _ in examined):
         message = "Not checked: sums do not show whether a few rows carry the difference."
         return Check(CODE, "unchecked", message)
@@ -99,5 +102,5 @@ def _hard_classes(family: Family) -> Iterator[Check]:
 
 def _stray_classes(strays: Sequence[str]) -> Iterator[Check]:
     if strays:
-        message = f"No label has the predicted class {quoted(strays, 3)}, so it is always wrong."
+        message = f"No label has the predicted class {quoted(strays, 3)}, so it is never a hit."
         yield Check(CODE, "warn", message, "If it is another spelling of a class, correct it.")

@@ -152,9 +152,15 @@ def _folds(contest: Contest, comparison: Comparison) -> Doubt | None:
 
 def _mean_disagrees(contest: Contest, comparison: Comparison) -> Doubt | None:
     mean = comparison.details.get("mean_difference", 0)
+    remedy = "Look at the largest differences, and decide which matters to you."
     if comparison.verdict in ("better", "worse") and mean * (comparison.difference or 0) < 0:
         message = "The mean difference points the other way from the verdict"
-        return Doubt(message, "Look at the largest differences, and decide which matters to you.")
+        return Doubt(message, remedy)
+    low, high = comparison.ci_low or 0, comparison.ci_high or 0
+    if comparison.practical == "negligible" and mean and abs(mean) > 2 * max(-low, high):
+        return Doubt(
+            "The typical difference is small, but the mean difference is far larger", remedy
+        )
     return None
 
 

@@ -4,14 +4,15 @@ import re
 import shlex
 from dataclasses import replace
 
-from realgain.analysis.family import Family
+from realgain.analysis.family import Contest, Family
 from realgain.analysis.screening import own_groups, screen
 from realgain.analysis.study import Study
 from realgain.analysis.trials import Groups, Runs
-from realgain.analysis.what_if import Retried, most_doubtful, reconsidered, retry
+from realgain.analysis.what_if import retry, retry_with
 from realgain.auditing import id_like_columns
 from realgain.checks.lines import adding, as_details, merged, would_be
 from realgain.design import Partition
+from realgain.methods.inference import Inference
 from realgain.methods.influence import effective_df
 from realgain.methods.wild_cluster import SOUND_DF
 from realgain.phrases import count, quoted
@@ -31,8 +32,9 @@ def check_groups(study: Study, family: Family) -> Check:
         return Check(CODE, "unchecked", message)
     parts = [check_declared(family, layout.grouped_by)] if layout.groups else []
     if declared is None:
-        undeclared = _undeclared(study, family)
-        parts += [undeclared] if undeclared.status == "warn" or not parts else []
+        # Grouped copies say nothing of patients or users.
+        parts = [replace(p, status="unchecked") if p.status == "pass" else p for p in parts]
+        parts.append(_undeclared(study, family))
     elif not parts:
         parts.append(singletons(declared.name))
     return merged(parts)
@@ -44,16 +46,7 @@ def check_declared(family: Family, grouped_by: tuple[str, ...]) -> Check:
     units = trial.groups
     assert units is not None
     df = effective_df(units.shares, units.counts)
-    retried = [
-        Retried(
-            before,
-            reconsidered(
-                family, contest, contest.trial.ungrouped(before.baseline, before.candidate)
-            ),
-        )
-        for contest, before in most_doubtful(family)
-        if isinstance(contest.trial, Groups | Runs)
-    ]
+    retried = retry_with(family, _ignoring_groups)
     details = {"groups": trial.units, "df": df, "ignoring_groups": as_details(retried)}
     message = f"{count(trial.units, 'group')} by {' and '.join(grouped_by)}"
     if (worth := first.details.get("effective_rows", trial.rows)) < trial.rows:
@@ -70,6 +63,11 @@ def check_declared(family: Family, grouped_by: tuple[str, ...]) -> Check:
         message += f".{equal} With so few groups the p-value is rough. {ignoring}"
         return Check(CODE, "warn", message, "Test on more groups, of more even size.", details)
     return Check(CODE, "pass", f"{message}. {ignoring}", details=details)
+
+
+def _ignoring_groups(contest: Contest) -> Inference:
+    assert isinstance(contest.trial, Groups | Runs)
+    return contest.trial.ungrouped(contest.baseline, contest.candidate)
 
 
 def singletons(column: str) -> Check:

@@ -2,8 +2,9 @@
 
 from realgain.analysis.family import Contest, Family
 from realgain.analysis.trials import Groups, Runs, RunScores
-from realgain.analysis.what_if import Retried, most_doubtful, reconsidered
+from realgain.analysis.what_if import retry_with
 from realgain.checks.lines import as_details, would_be
+from realgain.methods.inference import Inference
 from realgain.records import Check
 
 CODE = "paired-test"
@@ -44,24 +45,24 @@ _IGNORES = {
 
 
 def check_paired_test(family: Family, asked: str | None, *, preference: bool = False) -> Check:
-    contests = {each.inference.test: each for each in family.contests if each.scope.slice is None}
+    contests: dict[str, Contest] = {}
+    for contest in family.contests:
+        if contest.inference.p_value is not None:
+            contests.setdefault(contest.inference.test, contest)
+    if not contests:
+        return Check(CODE, "unchecked", "Not checked: no test could be run.")
     reasons = " ".join(_reason(contest, asked, preference) for contest in contests.values())
     details = {"tests": list(contests)}
     if asked is None:
         return Check(CODE, "pass", reasons, details=details)
 
-    retried = [
-        Retried(
-            before,
-            reconsidered(
-                family, contest, contest.trial.infer(None, before.baseline, before.candidate)
-            ),
-        )
-        for contest, before in most_doubtful(family)
-        if asked != contest.trial.default_test(before.baseline, before.candidate)
-    ]
-    trial = family.contests[0].trial
-    if not retried or (asked in trial.sound and not any(each.changed for each in retried)):
+    def by_default(contest: Contest) -> Inference:
+        pair = contest.baseline, contest.candidate
+        is_default = asked == contest.trial.default_test(*pair)
+        return contest.inference if is_default else contest.trial.infer(None, *pair)
+
+    trial, retried = family.contests[0].trial, retry_with(family, by_default)
+    if asked in trial.sound and not any(each.changed for each in retried):
         return Check(CODE, "pass", reasons, details=details)
     if asked not in trial.sound:
         flaw = (
@@ -94,7 +95,8 @@ def _reason(contest: Contest, asked: str | None, preference: bool) -> str:
     if isinstance(trial, RunScores) and test != "two-way-t" and not trial.matched(*pair):
         return f"{_UNPAIRED.get(test, test)}: the seeds do not match, so the runs are not paired."
     reason = _REASONS[test].format(unit=unit)
-    if isinstance(trial, Runs) and "seed_share" in contest.inference.details:
+    retrained = isinstance(trial, Runs) and any(len(trial.scores[name]) > 1 for name in pair)
+    if isinstance(trial, Runs) and retrained and "seed_share" in contest.inference.details:
         share = contest.inference.details["seed_share"]
         helps = "runs" if share > 0.5 else f"{trial.unit}s".replace("rows", "examples")
         reason += (

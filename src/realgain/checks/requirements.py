@@ -20,6 +20,10 @@ def _matters(comparison: Comparison, margin: float) -> bool:
 
 
 def _not_worse(comparison: Comparison, margin: float) -> bool:
+    # A rank test judges the typical unit, and would overlook a collapse on a few.
+    mean = comparison.details.get("mean_difference", 0)
+    if (mean if comparison.higher_is_better else -mean) < -margin:
+        return False
     if (least := _least_gain(comparison)) is not None:
         return least >= -margin
     return comparison.verdict == "better" or bool(comparison.details.get("identical"))

@@ -25,7 +25,7 @@ def check_same_examples(study: Study, family: Family, missing: str | None) -> Ch
     if missing == "drop" and _absent(study):
         parts.append(_bounded(study, family))
     elif missing == "worst" and (absent := _absent(study)):
-        parts.append(counted_wrong(absent))
+        parts.append(counted_wrong(absent, "ties" if study.paired.preference else "wrong"))
     return merged(parts)
 
 
@@ -39,8 +39,8 @@ def matched(rows: int, matched_by: str, ids: Sequence[str]) -> Check:
     return Check(CODE, "pass", f"{count(rows, 'example')} {how}.", details={"matched": rows})
 
 
-def counted_wrong(outputs: int) -> Check:
-    message = f"{count(outputs, 'missing output counts', 'missing outputs count')} as wrong."
+def counted_wrong(outputs: int, taken_as: str = "wrong") -> Check:
+    message = f"{count(outputs, 'missing output counts', 'missing outputs count')} as {taken_as}."
     remedy = "If the fault was not the model's, run those examples again."
     return Check(CODE, "warn", message, remedy, {"counted_wrong": outputs})
 
@@ -57,7 +57,9 @@ def dropped(outputs: int, examples: int, ids: Sequence[str]) -> Check:
 
 
 def _absent(study: Study) -> int:
-    return sum(int(run.failed().sum()) for runs in study.given.models.values() for run in runs)
+    # One blank preference leaves both models without a score.
+    models = list(study.given.models.values())[study.given.preference :]
+    return sum(int(run.failed().sum()) for runs in models for run in runs)
 
 
 def _matched(study: Study) -> Check:
@@ -108,5 +110,9 @@ def _bounded(study: Study, family: Family) -> Check:
         sentence = f"They could overturn the result: at their most one-sided, {extreme}."
     else:
         verdict = "verdict" if len(family.comparisons) == 1 else "closest verdicts"
+        verdict += " on the whole test set; slices were not tried" if study.slices else ""
         sentence = f"Even as one-sided as any values seen, they would not change the {verdict}."
-    return adding(check, sentence, could_overturn=overturns, bounds=as_details(bounds))
+    known = overturns or not study.slices
+    return adding(
+        check, sentence, could_overturn=overturns if known else None, bounds=as_details(bounds)
+    )

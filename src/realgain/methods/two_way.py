@@ -78,10 +78,12 @@ def two_way_noise(terms: Sequence[Floats], unit_df: float) -> TwoWayNoise:
         (table - table.mean(axis=0)).var(axis=1, ddof=1).sum() / (len(table) - 1)
         for table in retrained
     ]
+    by_seeds, by_residual = np.array(seeds) / runs, np.array(residual) / (runs * size)
     return TwoWayNoise(
         runs=runs,
-        seeds=np.array(seeds) / runs,
-        residual=np.array(residual) / (runs * size),
+        # Counts can tie by chance, and runs that differ row by row are not free of noise.
+        seeds=np.where(by_seeds > 1e-12 * by_residual, by_seeds, by_residual),
+        residual=by_residual,
         units=float(np.sum([table.mean(axis=0) for table in terms], axis=0).var(ddof=1)) / size,
         unit_df=unit_df,
     )

@@ -115,6 +115,8 @@ class Groups(Rows):
                 independent.exchanged(self.sample, baseline, candidate),
                 self._infer(self.default_test(baseline, candidate), baseline, candidate),
             )
+        if result.details.get("identical") and self.by_row.differing(baseline, candidate).any():
+            result = result.with_details(identical=False)
         if not self.sample.is_custom and result.p_value is not None:
             gaps = (sample.gap(baseline, candidate) for sample in (self.sample, self.by_row))
             result = result.with_details(effective_rows=round(self.rows / self._inflation(*gaps)))

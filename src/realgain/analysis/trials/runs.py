@@ -149,7 +149,8 @@ class Runs(RunScores):
         return self._tables(self.groups) if self.groups else self.row_tables
 
     def own_estimate(self, model: str) -> Inference | None:
-        return self._two_way(self.value(model), [self.tables[model]], self.groups or self.examples)
+        units, value = self.groups or self.examples, self.value(model)
+        return self._two_way(value, [self.tables[model]], units, ROUND_OFF * abs(value))
 
     def _infer(self, test: str, baseline: str, candidate: str) -> Inference:
         if test != "two-way-t":
@@ -184,7 +185,7 @@ class Runs(RunScores):
         return ranks.unanimous(estimate, len(units))
 
     def _two_way(
-        self, estimate: float, terms: list[Floats], units: Units, tolerance: float = 0.0
+        self, estimate: float, terms: list[Floats], units: Units, tolerance: float
     ) -> Inference | None:
         noise = two_way.two_way_noise(terms, effective_df(units.shares, units.counts))
         return two_way.two_way_t(estimate, noise) if noise.standard_error > tolerance else None
