@@ -1,5 +1,6 @@
 """realgain's whole public call, timed beside its peers on the same data."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import realgain as rg
+from realgain.methods.resampling import Resampling, with_replacement
 
 ROWS = 100_000
 RESAMPLES = 10_000
@@ -120,6 +122,8 @@ def leaderboard():
 
 
 def command():
+    # pip compiles what it installs, the peer included, but not an editable checkout.
+    compileall.compile_dir(Path(rg.__file__).parent, quiet=1)
     label, outputs = classes(10_000, 10)
     run = partial(subprocess.run, check=True, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -153,6 +157,20 @@ def growth():
             f"{many / few:.1f}× its time",
             "",
         )
+
+
+def profile():
+    """Where a resample's time goes, as the rows outgrow the processor's cache."""
+    costs = []
+    for rows in (100_000, 1_000_000):
+        draw, terms = with_replacement(np.ones(rows)), rng.random((2, rows))
+        resample = partial(Resampling(300_000_000 // rows, 0).run, draw, units=rows)
+        drawing, both = fastest(
+            partial(resample, lambda weights: weights[:, 0].copy()),
+            partial(resample, lambda weights, terms=terms: np.einsum("ru,ku->rk", weights, terms)),
+        )
+        costs.append(f"{drawing / 0.3:.2f} + {(both - drawing) / 0.3:.2f} ns")
+    row("Drawing + summing, per row, 1,000,000 rows", costs[1], "100,000 rows", costs[0], "", "")
 
 
 def memory():
@@ -192,7 +210,7 @@ def within(work, mine, peer, theirs, most):
 def main():
     row("Work", "realgain", "Against", "Its time", "Ratio", "Goal")
     row("---", "--:", "---", "--:", "--:", "--:")
-    for benchmark in (bootstraps, default_auc, leaderboard, command, growth, memory):
+    for benchmark in (bootstraps, default_auc, leaderboard, command, growth, profile, memory):
         benchmark()
 
 
