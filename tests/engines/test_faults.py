@@ -92,6 +92,14 @@ def test_missing_outputs_on_request(lazy, policy, counted):
     assert check(found, "same-examples").details[counted] == 40
 
 
+def test_blanks_in_a_column_that_no_metric_reads_are_not_missing(lazy):
+    sources = tables.per_model(tables.classes())
+    half_blank = pl.when(pl.col("id") % 2 == 0).then(0.5)
+    sources = {name: each.with_columns(probability=half_blank) for name, each in sources.items()}
+    found, _ = agree(lazy, sources)
+    assert found.design.rows == ROWS
+
+
 def test_worst_needs_a_right_or_wrong_metric(lazy):
     with pytest.raises(rg.InputError, match="--missing drop"):
         rg.compare(lazy(spoiled(tables.quantities(), "new", None)), models=MODELS, missing="worst")

@@ -67,7 +67,7 @@ def with_parts_read(sources: Sequence[Any], given: Sequence[Given]) -> Sequence[
 
 def _verdicts(seen: Preview, options: Options, rules: Rules, all_pairs: bool) -> Result:
     policy, require = options.get("missing"), several(options.get("require"))
-    shared = shared_outputs(seen.parts)
+    shared = shared_outputs(seen.parts, options)
     joined = join(seen, shared)
     found = survey(joined)
     faults.refuse_faults(joined, found)

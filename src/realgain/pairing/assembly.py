@@ -41,7 +41,7 @@ def pair(sources: Sequence[object], options: InputOptions, *, all_pairs: bool) -
     found = readers.read(sources, options)
     parts = parts_of(found, options, all_pairs=all_pairs)
     _refuse_mixed_designs(parts)
-    shared = shared_outputs(parts)
+    shared = shared_outputs(parts, options)
     matching = match(parts, graded=not shared.needs_label)
     verbatim = compares_text(options)
     notes: list[Check] = []

@@ -19,6 +19,7 @@ from realgain.readers.table import Table
 
 _TEXT_METRICS = {"bleu", "chrf", "wer"}
 _REGRESSION_METRICS = {"mae", "mse", "rmse", "r2"}
+_PROBABILITY_METRICS = {"rocauc", "averageprecision", "logloss", "brier"}
 _SAMPLE = 2_000
 _DESCRIBES_THE_EXAMPLE = re.compile(
     r"(?i:(.*[\W_]|[qupsg])?(id|idx)|#|no\.?|row|age|year|sex|gender|patient|subject|user|speaker|site"
@@ -33,6 +34,14 @@ def metric_names(options: Mapping[str, Any]) -> set[str]:
 
 def compares_text(options: Mapping[str, Any]) -> bool:
     return bool(metric_names(options) & _TEXT_METRICS)
+
+
+def outputs_read(options: Mapping[str, Any]) -> set[str]:
+    """What the metrics read of a model that has both a prediction and a probability."""
+    return {
+        "probability" if plain(str(metric)) in _PROBABILITY_METRICS else "prediction"
+        for metric in several(options.get("metric"))
+    } or {"prediction"}
 
 
 def only_score(table: Table, free: list[str], label: str | None) -> str:

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from realgain.arrays import Ints
 from realgain.errors import InputError
+from realgain.pairing.fitting import outputs_read
 from realgain.pairing.matching import Matching
 from realgain.pairing.naming import its_columns
 from realgain.pairing.paired import Run
@@ -35,7 +37,7 @@ class Shared:
         return self.prediction or self.probability or self.wide_outputs
 
 
-def shared_outputs(parts: list[Part]) -> Shared:
+def shared_outputs(parts: list[Part], options: Mapping[str, Any]) -> Shared:
     first = parts[0]
     has_label = any(part.roles.label for part in parts)
     if first.roles.preference or first.layout.models:
@@ -47,6 +49,10 @@ def shared_outputs(parts: list[Part]) -> Shared:
         and all(part.roles.probability or part.roles.class_probabilities for part in parts),
         scores=tuple(name for name in first.roles.score if plain(name) in in_all),
     )
+    if shared.prediction and shared.probability:
+        # A blank in a column that no metric reads is not a missing output.
+        read = outputs_read(options)
+        return replace(shared, prediction="prediction" in read, probability="probability" in read)
     if shared.needs_label or shared.scores:
         return shared
     if not has_label and (bare := next((part for part in parts if not part.roles.score), None)):
