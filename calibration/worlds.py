@@ -69,6 +69,8 @@ class World:
         group = np.repeat(np.arange(len(self.groups)), self.groups) if self.groups else None
         label, outputs = self._answers(rng, shift, group)
         columns = {} if label is None else {"label": label}
+        if label is None and group is None:
+            columns["id"] = np.arange(len(outputs[0][0]))
         options = {"metric": self.metric}
         if self.slices:
             columns["slice"] = np.arange(len(outputs[0][0])) % self.slices

@@ -169,3 +169,27 @@ def test_blanks_in_a_column_that_no_metric_reads_change_nothing(metric, missing)
     found = rg.compare({"old": old, "new": blanked}, metric=metric, missing=missing)
     without = rg.compare({"old": old.drop(unread), "new": new.drop(unread)}, metric=metric)
     assert found.to_dict() == without.to_dict()
+
+
+@pytest.mark.parametrize("metric", ["roc-auc", "average-precision", "log-loss", "brier"])
+def test_a_score_for_the_classes_1_and_2_must_say_which_it_scores(metric):
+    scores = {"a": 0.2 + 0.6 * FIRST, "b": 0.2 + 0.6 * SECOND}
+    with pytest.raises(rg.InputError, match="Add --positive"):
+        rg.compare(scores, label=LABEL + 1, metric=metric)
+    expected = rg.compare(scores, label=LABEL, metric=metric).comparisons
+    assert rg.compare(scores, label=LABEL + 1, metric=metric, positive=2).comparisons == expected
+    assert rg.compare(scores, label=2 * LABEL - 1, metric=metric).comparisons == expected
+
+
+@pytest.mark.parametrize("size", [5, 100])
+def test_a_few_bare_scores_may_be_folds(size):
+    old, new = np.random.default_rng(0).uniform(0.8, 0.9, (2, size))
+    scores, numbers = {"old": old, "new": new}, np.arange(size)
+    assert "--fold" in line(rg.compare(scores), "groups").remedy
+    assert line(rg.compare(scores, id=numbers), "groups").status == "unchecked"
+    assert rg.compare(scores, fold=numbers).comparisons[0].test == "corrected-t"
+    assert rg.compare(scores, run=numbers).design.runs == size
+
+
+def test_a_few_bare_grades_are_examples():
+    assert line(rg.compare({"a": FIRST, "b": SECOND}), "groups").status == "unchecked"

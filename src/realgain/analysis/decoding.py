@@ -188,8 +188,18 @@ class Decoder:
         for run, columns in zip(self.runs, by_class, strict=True):
             own = run.class_probabilities.get(columns.get(names[positive], ""))
             column = self._column(run, run.probability, own, run.prediction)
+            if column is not own and self.asked_positive is None:
+                self._require_evident_positive(column)
             decoded.append(_scored(self._checked(column, bounded), bounded))
         return codes == positive, decoded
+
+    def _require_evident_positive(self, scores: Column) -> None:
+        """Of the classes 1 and 2, scikit-learn scores the second, and other tools the first."""
+        if self.label.is_numeric() and self.label.numbers().max() > 1:
+            raise InputError(
+                f"{scores.place()} could score either of the classes {quoted(self._labels[1])}. "
+                "Add --positive with the one that a high score means."
+            )
 
     def _checked(self, column: Column, bounded: bool) -> Floats:
         values = column.numbers()

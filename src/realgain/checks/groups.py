@@ -7,7 +7,7 @@ from dataclasses import replace
 from realgain.analysis.family import Contest, Family
 from realgain.analysis.screening import own_groups, screen
 from realgain.analysis.study import Study
-from realgain.analysis.trials import Groups, Runs
+from realgain.analysis.trials import Groups, Rows, Runs
 from realgain.analysis.what_if import retry, retry_with
 from realgain.auditing import id_like_columns
 from realgain.checks.lines import adding, as_details, merged, would_be
@@ -21,6 +21,7 @@ from realgain.records import Check
 CODE = "groups"
 
 _SPLIT_NAME = re.compile(r"(?i)(?<![a-z])(k?fold|split|cv|trial|seed|run|rep)s?(?![a-z])")
+_MOST_FOLDS = 100
 
 
 def check_groups(study: Study, family: Family) -> Check:
@@ -108,8 +109,28 @@ def _undeclared_design(study: Study) -> Check | None:
     return None
 
 
+def _anonymous_scores(study: Study, family: Family) -> Check | None:
+    """What `cross_val_score` returns: a few fractions, with nothing to say what each belongs to."""
+    examples, contest = study.paired.examples, family.contests[0]
+    if examples.id or examples.inputs or examples.roleless or len(examples) > _MOST_FOLDS:
+        return None
+    if study.layout.kind != "rows" or not isinstance(contest.trial, Rows):
+        return None
+    if not (contest.trial.answers(contest.baseline).output % 1).any():
+        return None
+    return Check(
+        CODE,
+        "warn",
+        f"These {len(examples)} scores are taken for examples. If they are folds, this test is "
+        "far too sure.",
+        "Number them with --fold or --run if they are folds or seeds, and with --id if not.",
+    )
+
+
 def _undeclared(study: Study, family: Family) -> Check:
-    if study.paired.examples.label is None and (doubt := _undeclared_design(study)):
+    if study.paired.examples.label is None and (
+        doubt := _undeclared_design(study) or _anonymous_scores(study, family)
+    ):
         return doubt
     found = screen(study, family)
     screened = [column.name for column in found.screened]
