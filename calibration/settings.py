@@ -90,6 +90,7 @@ SECTIONS = {
         _labelled("R², 200 rows", "number", "r2", 0.15, rows=200),
         _labelled("MSE, 100 rows, 2% outliers", "number", "mse", 0.6, rows=100, outliers=0.02),
         _labelled("WER, 40 segments", "text", "wer", 0.5, rows=40),
+        _labelled("WER, 100 segments", "text", "wer", 0.4, rows=100),
         Setting(
             "Custom median error, 120 rows",
             World(outputs="number", metric="median", rows=120),

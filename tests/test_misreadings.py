@@ -193,3 +193,16 @@ def test_a_few_bare_scores_may_be_folds(size):
 
 def test_a_few_bare_grades_are_examples():
     assert line(rg.compare({"a": FIRST, "b": SECOND}), "groups").status == "unchecked"
+
+
+@pytest.mark.parametrize("metric", ["wer", "bleu", "chrf"])
+@pytest.mark.parametrize(("size", "warned"), [(99, True), (100, False)])
+def test_a_small_corpus_is_doubted(metric, size, warned):
+    rng = np.random.default_rng(0)
+    words = rng.choice(list("abcdefgh"), (size, 10))
+    truth, old, new = (
+        [" ".join(row) for row in np.where(rng.random(words.shape) < wrong, "z", words)]
+        for wrong in (0, 0.3, 0.2)
+    )
+    result = rg.compare({"old": old, "new": new}, label=truth, metric=metric)
+    assert ("segments are few" in line(result, "assumptions").message) == warned

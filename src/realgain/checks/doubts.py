@@ -87,6 +87,16 @@ def _long_tail(contest: Contest, comparison: Comparison) -> Doubt | None:
     return None
 
 
+def _small_corpus(contest: Contest, comparison: Comparison) -> Doubt | None:
+    trial = contest.trial
+    if trial.metric.takes != "text" or trial.rows >= _SMALL_SAMPLE:
+        return None
+    if not _is_approximate(comparison):
+        return None
+    message = f"{count(trial.rows, 'segment')} are few for {trial.metric.name}"
+    return Doubt(message, "Add segments; until then the interval is rough.")
+
+
 def _moment(values: Floats, order: int) -> float:
     centred = values - values.mean()
     if not np.isfinite(centred).all() or not centred.any():
@@ -168,6 +178,7 @@ DOUBTS: tuple[Callable[[Contest, Comparison], Doubt | None], ...] = (
     _rare_class,
     _few_differ,
     _long_tail,
+    _small_corpus,
     _rough_bootstrap,
     _few_runs,
     _jackknifed_custom,
