@@ -67,3 +67,8 @@ def several(value: Any) -> tuple[Any, ...]:
     if value is None:
         return ()
     return tuple(value) if isinstance(value, list | tuple) else (value,)
+
+
+def metric_name(metric: object) -> str:
+    """As the built-in metrics are spelled: `ROC_AUC` is `roc-auc`."""
+    return str(metric).lower().replace("_", "-").replace(" ", "-")

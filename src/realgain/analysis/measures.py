@@ -1,7 +1,6 @@
 """What to measure: the metrics that were named, or the one that the columns make evident."""
 
 import importlib
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from realgain.metrics.catalogue import BUILT_IN, POOLINGS
 from realgain.metrics.custom import Metric, define
 from realgain.metrics.scorer import Definition
 from realgain.metrics.summed import Mean
-from realgain.options import Options, several
+from realgain.options import Options, metric_name, several
 from realgain.pairing.paired import Paired, Run
 from realgain.phrases import quoted
 from realgain.readers.column import Column
@@ -104,7 +103,7 @@ def _named(metric: Any, scores: list[str], paired: Paired, options: Options) -> 
                 f"A custom metric takes one score. Pick from {quoted(scores)} with --score."
             )
         return Measure(define(metric), None if labelled or not scores else scores[0])
-    name = re.sub(r"[_ ]", "-", str(metric).lower())
+    name = metric_name(metric)
     if name not in BUILT_IN:
         raise InputError(
             f"There is no metric {quoted([metric])}. Choose from {', '.join(BUILT_IN)}, "

@@ -9,7 +9,7 @@ import polars as pl
 
 from realgain.arrays import Floats
 from realgain.errors import InputError
-from realgain.options import several
+from realgain.options import metric_name, several
 from realgain.pairing.naming import its_columns
 from realgain.phrases import quoted
 from realgain.readers.column import Column
@@ -19,7 +19,7 @@ from realgain.readers.table import Table
 
 _TEXT_METRICS = {"bleu", "chrf", "wer"}
 _REGRESSION_METRICS = {"mae", "mse", "rmse", "r2"}
-_PROBABILITY_METRICS = {"rocauc", "averageprecision", "logloss", "brier"}
+_PROBABILITY_METRICS = {"roc-auc", "average-precision", "log-loss", "brier"}
 _SAMPLE = 2_000
 _DESCRIBES_THE_EXAMPLE = re.compile(
     r"(?i:(.*[\W_]|[qupsg])?(id|idx)|#|no\.?|row|age|year|sex|gender|patient|subject|user|speaker|site"
@@ -29,7 +29,7 @@ _CONFIDENCE = re.compile(r"(.+)conf(idence)?")
 
 
 def metric_names(options: Mapping[str, Any]) -> set[str]:
-    return {metric.lower() for metric in several(options.get("metric")) if isinstance(metric, str)}
+    return {metric_name(metric) for metric in several(options.get("metric"))}
 
 
 def compares_text(options: Mapping[str, Any]) -> bool:
@@ -39,8 +39,8 @@ def compares_text(options: Mapping[str, Any]) -> bool:
 def outputs_read(options: Mapping[str, Any]) -> set[str]:
     """What the metrics read of a model that has both a prediction and a probability."""
     return {
-        "probability" if plain(str(metric)) in _PROBABILITY_METRICS else "prediction"
-        for metric in several(options.get("metric"))
+        "probability" if name in _PROBABILITY_METRICS else "prediction"
+        for name in metric_names(options)
     } or {"prediction"}
 
 
