@@ -70,6 +70,7 @@ class World:
         label, outputs = self._answers(rng, shift, group)
         columns = {} if label is None else {"label": label}
         if label is None and group is None:
+            # Without ids, a few scores would be warned of as possible folds.
             columns["id"] = np.arange(len(outputs[0][0]))
         options = {"metric": self.metric}
         if self.slices:
