@@ -19,7 +19,10 @@ from realgain.stats.ranks import critical_difference, friedman
 
 
 def model_scores(family: Family, pairs: ModelPairs) -> tuple[list[ModelScore], list[Ranking]]:
-    """Return each model's score on each metric and slice and, for `rank`, the leaderboards."""
+    """Return (each model's score on each metric and slice, the leaderboards).
+
+    The list of leaderboards is empty unless all pairs of models were compared, as `rg.rank` does.
+    """
     models, rankings = [], []
     for scope, within in itertools.groupby(family.results, lambda each: each[0].scope):
         scores = [own_score(scope, name, own_level(name, pairs, family)) for name in pairs.models]

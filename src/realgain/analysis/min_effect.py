@@ -1,4 +1,4 @@
-"""Refuses a minimum effect in the wrong units, which would call any loss too small to matter."""
+"""Checks that `min_effect`, the smallest score difference that matters, is in the right units."""
 
 import math
 from collections.abc import Sequence

@@ -21,7 +21,7 @@ from realgain.stats.resampling import Resampling
 def designs_by_part(
     answers: ModelAnswers, structure: Structure, given: Dataset, resampling: Resampling
 ) -> dict[str, Design]:
-    """Return a separate test setup for each data set of a benchmark, keyed by the data set's name.
+    """Return {data set's name: the object that tests for a difference between models on it}.
 
     Empty if the input is not divided into data sets. `given` is the whole input, including the data
     sets that were dropped because some model has no results on them.

@@ -1,4 +1,4 @@
-"""Lets a check rerun a comparison with a suspected mistake undone, where no option does that."""
+"""Defines requests to rerun a comparison on data with a suspected input mistake corrected."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -55,11 +55,9 @@ def without_gaps(column: Column) -> Column:
 
 
 def is_plainly_time(column: Column, examples: Examples) -> bool:
-    """Whether one of the `time_columns` says when a row happened, and not how long it took.
-
-    A number that could be either counts if it rises through the file, or if its values are evenly
-    spaced and equally common, like the ticks of a clock.
-    """
+    """Whether a time-like column clearly says when each row happened, not how long it took."""
+    # A number that could be either counts if it rises through the file, or if its values are evenly
+    # spaced and equally common, like the ticks of a clock.
     if not column.is_numeric() or _is_unix_time(column):
         return True
     if is_whole(column) and column.name not in vocabulary.MAYBE_DURATION:

@@ -1,4 +1,4 @@
-"""Run the searches for duplicates and leaks that the examples and the options allow."""
+"""Search the examples for duplicates, and for leaks from the training data."""
 
 from dataclasses import replace
 from numbers import Real

@@ -1,4 +1,4 @@
-"""The assumptions check: might the test's approximation be wrong for these data?"""
+"""Checks whether the data, such as a very rare class, make a test's p-value unreliable."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,8 +18,8 @@ _MOST_EXAMINED = 50
 def check_assumptions(family: Family, strays: Sequence[str]) -> Check:
     """Return the checklist's line on whether the data make the p-values unreliable.
 
-    It warns of a rare class, for example, or a few rows that carry the whole difference. `strays`
-    are predicted classes that no label has, which also get a warning.
+    It warns of a rare class, for example, or of a difference that is due to just a few rows.
+    `strays` are predicted classes that never occur as a label, which also get a warning.
     """
     examined = _worth_examining(family)
     parts = list(_stray_classes(strays))

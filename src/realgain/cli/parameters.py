@@ -10,7 +10,7 @@ from realgain.options.declaring import Call, Option, declared_in
 
 
 class Argument(click.Argument):
-    """A positional argument that has a line of help, which Click's own lack."""
+    """A positional command-line argument with help text, which Click's own arguments lack."""
 
     def __init__(self, name: str, help: str, **settings: Any) -> None:
         super().__init__([name], **settings)
@@ -24,7 +24,7 @@ def flags_of(command: Call) -> dict[str, Option]:
 
 
 def parameters_of(command: Call) -> list[click.Option]:
-    """Return a flag for each of a command's options, and `--help-all`."""
+    """Return a Click option for each of a command's options, and one for `--help-all`."""
     help_all = click.Option(
         ["--help-all"], is_flag=True, is_eager=True, expose_value=False, callback=_show_all
     )

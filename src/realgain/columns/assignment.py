@@ -1,4 +1,4 @@
-"""Keep track of which columns have been given a role, and why, while a table is resolved."""
+"""Keep track of what each of a table's columns is used for, such as the id or label, and why."""
 
 import os
 import re
@@ -26,7 +26,7 @@ BY_SOURCE = "the source says so"
 
 
 class Assignment:
-    """One table's columns as they are given roles: those that have one, and those still free."""
+    """Tracks what each column of a table is used for, such as the label, and which are unused."""
 
     def __init__(self, table: Table, options: Options) -> None:
         self.table, self.options = table, options
@@ -62,13 +62,13 @@ class Assignment:
         return self.table.column(name).values.n_unique() > 1
 
     def take(self, names: Iterable[str], role: str | None, reason: str) -> None:
-        """Mark these columns as used, and record their role (or None) and the reason."""
+        """Mark the columns `names` as used, and record their `role`, such as "label", and why."""
         taken = dict.fromkeys(names, (role, reason))
         self._uses |= taken
         self.free = [name for name in self.free if name not in taken]
 
     def give(self, role: str, names: Sequence[str], reason: str) -> None:
-        """Assign `role` to the columns `names`, or to the first if the role takes only one."""
+        """Assign a `role` such as "label" to the columns `names` (the first, if it takes one)."""
         if names:
             self.roles[role] = tuple(dict.fromkeys(names)) if ROLES[role].repeatable else names[0]
             self.take(names, role, reason)
@@ -100,9 +100,9 @@ class Assignment:
         return names
 
     def take_options(self, roles: Iterable[str], optional: tuple[str, ...] = ()) -> None:
-        """Give these roles to the columns that their options name.
+        """Assign each of `roles`, such as "label", to the columns that the user named for it.
 
-        Raise if such a column is missing, unless its role is `optional`.
+        Raise InputError if a named column is missing, unless its role is in `optional`.
         """
         for role in roles:
             found = []
@@ -121,9 +121,9 @@ class Assignment:
                 self.free = [n for n in free if n not in found or role_of(n) == "label"]
 
     def called(self, role: str, *, less_certain: bool = False) -> list[str]:
-        """Return the free columns whose names are usual for the role, such as `y_true`.
+        """Return the unassigned columns whose names suggest a `role`, as `y_true` does "label".
 
-        With `less_certain`, return those whose names only may mean it.
+        With `less_certain`, return instead those whose names are only a weak hint of the role.
         """
         if self.options.named(role) or role in self.roles:
             return []
@@ -142,7 +142,7 @@ class Assignment:
         return names
 
     def guess(self, role: str, *, less_certain: bool = False) -> None:
-        """Assign `role` to a column with a usual name for it, as `y_true` is for the label."""
+        """Find and assign the column for a `role` by its name, such as `y_true` for "label"."""
         names = self.called(role, less_certain=less_certain)
         if role in ("run", "model_column") and len(names) > 1:
             names = [name for name in names if self.varies(name)] or names[:1]
@@ -158,10 +158,10 @@ class Assignment:
     def take_class_probabilities(self, prefix: str, reason: str) -> bool:
         """Record columns such as `prob_cat` and `prob_dog` as the probabilities of the classes.
 
-        Here `prefix` is "prob". Returns whether two or more were recorded. Unless the user gave the
-        prefix, the endings must be class names, since `prob_old` and `prob_new` would be two
-        models.
+        In that example `prefix` is "prob". Returns whether such columns were found and recorded.
         """
+        # Unless the user gave the prefix, the endings must be class names, since `prob_old` and
+        # `prob_new` would be two models.
         start = re.escape(prefix.rstrip("_")) + "[_ ]" if prefix else ""
         form = re.compile(start + "(.+)", re.IGNORECASE)
         found = {class_name(m[1]): name for name in self.own if (m := form.fullmatch(name))}

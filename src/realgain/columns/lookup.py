@@ -111,7 +111,7 @@ def listed_models(options: Options, available: Sequence[str] = ()) -> list[str]:
 
 
 def compares_text(options: Options) -> bool:
-    """Whether a named metric scores generated text, as BLEU does."""
+    """Whether any metric that the user asked for scores generated text, as BLEU does."""
     return "text" in options.output_types
 
 

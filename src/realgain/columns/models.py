@@ -1,4 +1,4 @@
-"""Find the columns of a wide table that are models."""
+"""Find which columns hold models' outputs, in a table with a column for each model."""
 
 from realgain import findings, vocabulary
 from realgain.columns import contents

@@ -1,4 +1,4 @@
-"""Which of the reference's columns hold the true answers."""
+"""Decide which columns of a separate answer file (the reference) hold the true labels."""
 
 from dataclasses import replace
 
@@ -67,9 +67,9 @@ def label_columns(
 def answers_named_as(
     label: str, table: Table, reference: Table, truth: Column, options: Options, *, alone: bool
 ) -> str | None:
-    """Return the table's column of predictions if it is named like the label, or else None.
+    """Return the name of the model's prediction column if it is named like a label; else None.
 
-    A Kaggle submission, for example, has the same column names as its solution.
+    A Kaggle submission, for example, has the same column names as the file of true answers.
     """
     labels = [name for name in table.frame.columns if role_of(name) == "label"]
     own = find_column(table, label) or next(iter(labels), None)

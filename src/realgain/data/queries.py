@@ -1,4 +1,4 @@
-"""`--query`: rows of (query, item) become one example for each query, which holds lists."""
+"""Regroups rows of (query, item) into one example for each query, for the `--query` option."""
 
 from dataclasses import replace
 from functools import reduce
@@ -117,7 +117,8 @@ def _item_names(examples: Examples, query: Column, of_row: Ints) -> Column | Non
 def _of_other_items(dataset: Dataset) -> list[Finding]:
     """Return a list with one note if the models rank different items for a query; else empty.
 
-    If one model ranks clearly fewer items, which flatters it, the note is a warning (a `Doubt`).
+    If one model ranks clearly fewer items, which flatters it, the list instead holds a `Doubt` (a
+    suspected mistake that holds back the verdict).
     """
     complete = dataset.take(~dataset.incomplete())
     lists = {name: runs[0].columns()[0].values for name, runs in complete.models.items()}
@@ -165,7 +166,10 @@ def _queries(examples: Examples, of_row: Ints, first: Ints) -> Examples:
 
 
 def _scores(run: Run, options: Options) -> Column:
-    """Return the column that ranks the items: a probability rather than a predicted class."""
+    """Return the column of a model's outputs by which to rank each query's items.
+
+    A probability is preferred to a predicted class, unless the user named the prediction column.
+    """
     given = [run.output, run.probability, run.class_probabilities.get("1"), run.prediction]
     if options.named("prediction"):
         given.insert(0, run.prediction)

@@ -14,7 +14,10 @@ from realgain.records import Comparison
 
 @dataclass(frozen=True, kw_only=True)
 class Description:
-    """What a test counted, such as 12 groups, and what its result does and does not apply to."""
+    """Tells the report what data a statistical test rests on, and how far its result generalises.
+
+    For example, it rests on 12 groups, and says nothing about retraining the models.
+    """
 
     kind: str
     included: str
@@ -41,7 +44,7 @@ class Caveat:
 
 @dataclass(frozen=True)
 class PlanUnit:
-    """What `plan` counts in saying how much data is needed: rows, groups, runs or data sets."""
+    """The unit in which `rg.plan` says how much data is needed: rows, groups, runs or data sets."""
 
     name: Literal["rows", "groups", "runs", "datasets"] = "rows"
     rows: float | None = 1.0
@@ -55,7 +58,10 @@ class Remarks:
     """A base class with hooks that add checks and notes to the report. By default it adds none."""
 
     def findings(self, comparisons: Sequence[Comparison]) -> Iterable[Finding]:
-        """Return this design's checklist lines and warnings. It is not called for slices."""
+        """Return any checklist lines, warnings or suspected input mistakes to add to the report.
+
+        This is called for the whole test set only, not for slices of it.
+        """
         return ()
 
     def notes(self, comparisons: Sequence[Comparison]) -> list[str]:

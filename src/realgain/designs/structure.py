@@ -172,9 +172,10 @@ class Structure:
 
     @cached_property
     def crossed(self) -> Partition | None:
-        """The second way to group the examples, if two group columns are not nested; else None.
+        """The examples' second grouping, when they are grouped in two ways, as by user and by item.
 
-        With users and items, say, it is whichever has fewer groups.
+        The second is the one with fewer groups. None if there is only one, or one nests in the
+        other.
         """
         examples = self.dataset.examples
         return [*declared_groups(examples), None][1] if len(examples.columns("group")) > 1 else None

@@ -1,4 +1,4 @@
-"""COCO's average precision, from boxes that are already matched."""
+"""Computes COCO's average precision, from detections already matched to the true boxes."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -77,10 +77,10 @@ class BoxPrecision:
         return ratio(total, len(self.categories)) - ratio(total_left, present_left)
 
     def _precision_sums(self, answer: Ints, hit: Bools, units: Units) -> Floats:
-        """Sum the precision at each correct detection (`hit`) of one precision-recall curve.
+        """Add up the precision at each correct detection, as a step towards average precision.
 
-        Returns the sum with each unit (an image or a group) left out in turn, and last the sum with
-        none left out.
+        `hit` marks the correct detections. The array returned has one sum for each image or group
+        in `units`, computed without that image or group, and then the sum with nothing left out.
         """
         if not hit.any():
             return np.zeros(len(units) + 1)

@@ -88,7 +88,10 @@ def _remarks(dataset: Dataset, kind: Direction) -> list[str]:
 
 
 def _unmix(loss: str) -> str:
-    """Return advice for a table that mixes `loss`, where lower is better, with the other kind."""
+    """Return advice on fixing a table that mixes higher-is-better and lower-is-better metrics.
+
+    `loss` is the name of one of the lower-is-better metrics.
+    """
     return (
         f"Negate the values of {quoted([loss])} and call it {quoted([f'neg_{loss}'])}, or compare "
         "each kind in a table of its own."
@@ -155,7 +158,10 @@ def _which_direction(name: str, metric: MetricDefinition, dataset: Dataset) -> I
 
 
 def are_signed(metric: MetricDefinition, dataset: Dataset) -> bool:
-    """Whether the scores look like signed errors: named like errors, and both above and below 0."""
+    """Whether the scores look like errors that keep their sign, such as prediction minus label.
+
+    They do if their name suggests it, and they include both positive and negative values.
+    """
     name = _wide_measure(metric, dataset) or metric.name
     if name not in MAY_BE_SIGNED:
         return False

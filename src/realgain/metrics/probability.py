@@ -1,4 +1,4 @@
-"""Metrics of a score or a probability for the positive class, or of one for each class."""
+"""Defines the metrics, such as log loss, that are computed from class probabilities or scores."""
 
 from dataclasses import replace
 from functools import partial
@@ -155,10 +155,11 @@ def _log_loss(truth: Any, probability: Floats, epsilon: float = _EPSILON) -> Flo
 
 
 def _for_precision(metric: MetricDefinition, dataset: Dataset, _: Options) -> MetricDefinition:
-    """Return the log loss metric, set to clip probabilities for float32 if any output is float32.
+    """Return the log loss metric, set to keep probabilities a float32 epsilon away from 0 and 1.
 
-    All models are then clipped alike, so that a probability of 0 costs each of them the same.
+    If no model's output is float32, `metric` is returned unchanged.
     """
+    # All models are clipped alike, so that a probability of 0 costs each of them the same.
     # scikit-learn also clips float32 at float32's epsilon.
     if all(column.values.dtype != pl.Float32 for run in dataset.runs() for column in run.columns()):
         return metric
@@ -217,11 +218,9 @@ def _operating_point(stem: str, value: str) -> MetricDefinition:
         return decoded
 
     def for_ties(metric: MetricDefinition, dataset: Dataset, options: Options) -> MetricDefinition:
-        """Return `metric`, switched to bootstrap confidence intervals if many scores are equal.
-
-        The usual formula understates the uncertainty then, because a small move of the threshold
-        reclassifies all the tied rows at once.
-        """
+        """Return `metric`, set to estimate uncertainty by resampling if many scores are equal."""
+        # The usual formula understates the uncertainty then, because a small move of the threshold
+        # reclassifies all the tied rows at once.
         decoded = _decode(metric, dataset, options)
         measured = np.asarray(decoded.truth) == is_sensitivity
         for run, outputs in zip(dataset.runs(), decoded.runs, strict=True):
@@ -302,9 +301,10 @@ def among_top_rows(stem: str, k: int) -> MetricDefinition:
 
 
 def _doubts_of_one_list(metric: MetricDefinition, dataset: Dataset, message: str) -> list[Finding]:
-    """Warn that all rows were ranked as one list, though each user or query may have its own.
+    """Flag as a suspected mistake that all rows were ranked together, not per user or query.
 
-    Returns one warning for each column that is named like a group and whose values repeat.
+    Returns a `Doubt` for each column that is named like a group, such as a user id, and whose
+    values repeat.
     """
     examples = dataset.examples
     return [

@@ -1,4 +1,4 @@
-"""Spearman's correlation: Pearson's, on the ranks."""
+"""Computes Spearman's correlation: how closely predictions rank the rows as the labels do."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -19,9 +19,10 @@ class Spearman:
         self.above = [_above(levels(each)) for each in (answers.truth, answers.output)]
 
     def _terms(self, weights: Floats) -> Floats:
-        """Return each row's 1, x, y, x², y² and xy, whose sums give the correlation.
+        """Return the per-row values from which `correlation` computes the rank correlation.
 
-        x and y are the ranks of the two variables under `weights`, scaled to lie from −½ to ½.
+        They are 1, x, y, x², y² and xy, where x and y are the row's weighted ranks by the two
+        variables, scaled to lie from −½ to ½.
         """
         total = weights.sum(axis=-1, keepdims=True)
         x, y = (0.5 - above(weights) / total for above in self.above)
@@ -65,7 +66,10 @@ class Spearman:
 
 
 def correlation(sums: Floats) -> Floats:
-    """Return Pearson's correlation from the sums of 1, x, y, x², y² and xy. NaN for a constant."""
+    """Return Pearson's correlation of x and y, given the sums of 1, x, y, x², y² and xy.
+
+    The result is NaN if x or y is constant.
+    """
     rows, x, y, xx, yy, xy = sums
     left, right = (squares * rows - total**2 for squares, total in ((xx, x), (yy, y)))
     varies = (left > 1e-12 * xx * rows + 1e-24) & (right > 1e-12 * yy * rows + 1e-24)

@@ -15,7 +15,7 @@ from realgain.metrics.scorer import Answers, Units, ratio
 class TopRows(SortedScores):
     """Computes a classifier's precision or recall among the k rows that it scores highest.
 
-    Rows that tie for the last places share them, so the order of the rows changes nothing.
+    Rows with equal scores at the cutoff each count in part, so row order does not matter.
     """
 
     def __init__(self, answers: Answers, k: int, is_recall: bool) -> None:

@@ -35,7 +35,7 @@ _EVERY_ROUTE: tuple[Route, ...] = get_args(Route)
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """The validated options of one call."""
+    """Holds the validated options of one call to realgain, such as `rg.compare`."""
 
     columns: Mapping[str, Any] = field(default_factory=dict)
     """Each role that was given: the names of its columns or, beside a dict, the values."""

@@ -103,10 +103,9 @@ class Table:
     """Whether the source held text, as a CSV file does. Its cells are then already trimmed."""
 
     def column(self, name: str, *, verbatim: bool = False, nested: bool = False) -> Column:
-        """Return one column's cells.
+        """Return the cells of the column `name`, with text trimmed and empty text made missing.
 
-        Unless `verbatim`, text is trimmed and empty text is missing. Unless `nested`, a list
-        becomes its JSON text.
+        `verbatim` leaves text as it is. Cells that hold lists become JSON text, unless `nested`.
         """
         if name == "*" or (name.startswith("^") and name.endswith("$")):
             raise InputError(

@@ -60,14 +60,14 @@ def citation(name: str) -> str:
 
 
 def was_resampled(comparison: records.Comparison) -> bool:
-    """Whether the comparison rests on random resamples, and so on the seed."""
+    """Whether the comparison's test used random resampling, so that it depends on the seed."""
     how, test = HowTested.of(comparison), TESTS.get(comparison.test)
     is_exact = how.resamples == 0 or how.enumerated or how.identical is not None
     return bool(test and test.resamples and not is_exact)
 
 
 def tests_used(how: list[HowTested], design: records.DesignInfo) -> list[str]:
-    """Return sentences that name the tests used, which may differ from the one asked for."""
+    """Return sentences for a paper's methods paragraph that name the statistical tests used."""
     metrics: dict[str, dict[str, None]] = {}
     for each in how:
         if each.comparison.verdict is not None and each.identical is None:
@@ -86,7 +86,7 @@ def tests_used(how: list[HowTested], design: records.DesignInfo) -> list[str]:
 def _method(how: HowTested, design: records.DesignInfo) -> str:
     """Return the name of one comparison's statistical test, for a paper's methods paragraph.
 
-    Any adjustments follow the name, such as " on whole groups" or ", enumerated in full".
+    The name is followed by any adjustments to the test, such as a correction for skewed scores.
     """
     test = how.comparison.test
     if test == "wild-cluster" and how.resamples == 0:

@@ -10,7 +10,7 @@ from realgain.stats.inference import Inference, Interval
 
 
 def binomial_cdf(k: Floats | float, n: Floats | float, chance: float) -> Floats:
-    """Return the chance of at most `k` successes in `n` trials. Both may be fractional."""
+    """Return the chance of at most `k` successes in `n` trials. `k` and `n` may be fractional."""
     inside = betainc(np.maximum(n - k, 1), np.maximum(k + 1, 1), 1 - chance)
     return np.where(np.less(k, 0), 0.0, np.where(np.greater_equal(k, n), 1.0, inside))
 

@@ -1,4 +1,4 @@
-"""The anchor: a fixed model, such as the last release, that no candidate may fall far behind."""
+"""Compares candidates with an anchor: a fixed model, such as the last release, to keep up with."""
 
 import os
 from collections.abc import Mapping, Sequence

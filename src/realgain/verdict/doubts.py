@@ -47,7 +47,7 @@ class Rerun:
 
     @property
     def reverses(self) -> bool:
-        """Whether reinterpreting the input reverses the conclusion.
+        """Whether correcting a suspected input mistake reverses the comparison's conclusion.
 
         Either "better" and "worse" swap, or the new verdict is "worse" and changes whether the
         user's requirements are met.
@@ -114,10 +114,10 @@ def settle(
 
 
 def _about_unchosen(doubt: Doubt, backend: Backend, standard: Standard) -> Check | None:
-    """Check whether a suspected input mistake kept another candidate from being picked as best.
+    """Check whether a suspected input mistake changed which candidate model was picked as best.
 
-    Return a checklist line, which fails if so and otherwise warns. None if no candidate was picked,
-    the mistake concerns no candidate, or the corrected input cannot be scored.
+    Return a checklist line: a failure if it did, and otherwise a warning. Return None if no
+    candidate was picked, the mistake concerns no candidate, or the fixed input cannot be scored.
     """
     if (choice := standard.choice) is None or not set(doubt.models) & set(choice.candidates):
         return None
@@ -140,7 +140,7 @@ def _is_about(doubt: Doubt, comparison: Comparison) -> bool:
 
 
 def _changes(rerun: Rerun, doubt: Doubt) -> bool:
-    """Whether fixing a suspected input mistake changes the verdict, or whether requirements pass.
+    """Whether fixing a suspected input mistake changes the verdict or a requirement's outcome.
 
     With `doubt.only_reversal`, only a reversal counts, such as "better" becoming "worse".
     """
@@ -155,9 +155,9 @@ def _rerun(
     backend: Backend,
     standard: Standard,
 ) -> Iterator[Rerun]:
-    """Test some comparisons again with the input reinterpreted, such as with classes renumbered.
+    """Repeat some comparisons with a suspected input mistake, such as misnumbered classes, fixed.
 
-    Yield the old and new result for each index in `places`. The significance level stays the same.
+    `places` are their indexes in `family.results`. Yield each one's result before and after.
     """
     other = options = standard.options
     if isinstance(reading, OtherOptions | OtherScopes):
@@ -187,11 +187,11 @@ def _rerun(
 def _counterparts(
     given: list[Scope], others: list[Scope], metric: str | None
 ) -> dict[Scope, Scope]:
-    """Map each (metric, slice) pair in `given` to its match in `others`, if it has one.
+    """Match each (metric, slice) pair in `given` to the same pair in `others`, where it exists.
 
-    `others` come from reinterpreting the input, such as with classes renumbered. That can rename a
-    metric, which is then matched by position.
+    `others` were built with a suspected input mistake fixed, such as misnumbered classes.
     """
+    # The fix can rename a metric, which is then matched by position.
     own, theirs = (
         list(dict.fromkeys(each.design.metric.name for each in scopes))
         for scopes in (given, others)
@@ -208,9 +208,9 @@ def _counterparts(
 
 
 def _doubted(comparison: Comparison, doubt: Doubt) -> Comparison:
-    """Mark the comparison as in doubt, so that it meets no requirement.
+    """Return `comparison` marked with a suspected input mistake, which can fail requirements.
 
-    If `doubt.withholds`, its verdict, p-value and interval are removed too.
+    If `doubt.withholds`, the verdict also becomes "inconclusive", with no p-value or interval.
     """
     if comparison.doubted_by is None:
         details = comparison.details | {"doubt": doubt.headline}
@@ -232,9 +232,9 @@ def _doubted(comparison: Comparison, doubt: Doubt) -> Comparison:
 def _as_check(
     doubt: Doubt, reading: Reading, reruns: list[Rerun], changed: list[Rerun], family: Family
 ) -> Check:
-    """Return the checklist's line for a suspected input mistake, saying what a fix would give.
+    """Return the checklist's line for a suspected input mistake, with the result if it is fixed.
 
-    The line fails if any comparison `changed`, and otherwise warns.
+    The line is a failure if the fix changes any comparison (`changed`), and otherwise a warning.
     """
     shown = min(changed or reruns, key=lambda r: (r.before.slice is not None, not r.reverses))
     message = f"{doubt.message} {phrases.capitalised(reading.words)}, "

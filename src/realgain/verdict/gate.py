@@ -1,4 +1,4 @@
-"""Judges the requirements, which set the exit status."""
+"""Decides whether the user's requirements, such as "not worse", are met, for the exit status."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -82,10 +82,10 @@ def judge_gate(
     comparisons: Sequence[Comparison] = (),
     undirected: Collection[str] = (),
 ) -> list[Requirement]:
-    """Return each of the user's requirements, such as `better`, marked as met or not.
+    """Return each requirement that the user set, such as "the candidate is better", as met or not.
 
-    `options.strict` adds a last one, which warnings from certain checks fail. `undirected` names
-    the metrics for which it is unknown whether higher is better.
+    `options.strict` adds one more: that no check on the data warns or fails. `undirected` names the
+    metrics for which it is unknown whether higher is better.
     """
     passed = {each.code: each.status == "pass" or each.code in options.accept for each in checks}
     validate_requirements(options.require, [*(ON_THE_DIFFERENCE if comparisons else ()), *passed])
@@ -130,7 +130,7 @@ def demands_met(comparison: Comparison, metric: str, options: Options) -> list[b
 
 
 def _blocked(name: str, checks: Sequence[Check]) -> Requirement:
-    """Return a requirement that is not met because of these checks."""
+    """Return the requirement `name` marked as not met, giving `checks` as the reason."""
     clauses = [
         f"the {check.code} check {'failed' if check.status == 'fail' else 'warned'}"
         for check in checks

@@ -1,4 +1,4 @@
-"""Removes from the models × data sets table the verdicts that a suspected input mistake changes."""
+"""Removes verdicts from the models × data sets table if a suspected input mistake affects them."""
 
 from collections.abc import Sequence
 from dataclasses import replace

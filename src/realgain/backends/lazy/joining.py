@@ -1,4 +1,4 @@
-"""Join the models' outputs in the engine, giving one row for each example."""
+"""Join the models' outputs inside a query engine, giving one row for each example."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -175,10 +175,10 @@ class _Selection:
     def describe(
         self, key: str, held: Mapping[TablePart, str], *, opaque: bool = False
     ) -> JoinedColumn:
-        """Select and return a column that all models share, such as the label, renamed to `key`.
+        """Add to the query a column that all models share, such as the label, and return it.
 
-        `held` gives the column's name in each model's table. `opaque` means that the cells only
-        have to be told apart, as group ids do, and will not be read as classes or numbers.
+        It is renamed to `key`, and `held` gives its name in each model's table. Pass `opaque` for
+        values such as group ids, which are only compared for equality.
         """
         types = [self._dtype(part, name) for part, name in held.items()]
         common = dtypes.common_type(types, opaque=opaque)

@@ -1,4 +1,4 @@
-"""Find rows that are not independent, such as groups or copies, in samples from an engine."""
+"""Find related rows, such as groups or copies, in a sample of a table in a query engine."""
 
 import math
 from collections.abc import Iterator
@@ -43,9 +43,10 @@ class Suspect:
 
     @cached_property
     def _scopes(self) -> dict[str, tuple[Scope, Scope]]:
-        """Two versions of the model comparison on the sampled rows, for each metric's name.
+        """Map each metric's name to two setups for comparing the models on the sampled rows.
 
-        The first treats the rows as independent. The second allows for their being related.
+        The first treats the rows as independent. The second allows for related rows, such as those
+        of one patient.
         """
         analysis = self.sample.analysis
         counted = analysis.scopes_counting([self.related.relation])

@@ -46,7 +46,7 @@ def _heads(run: Outputs) -> tuple[pl.Series, pl.Series]:
 
 
 def leftovers(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if outputs hold extra text, such as special tokens or a preamble."""
+    """Flag a suspected mistake if outputs hold extra text, such as special tokens or a preamble."""
     own, references = _heads(run)
     found = [
         (name, pattern, instead)
@@ -73,7 +73,7 @@ def leftovers(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def garbled(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if the outputs look like UTF-8 that was read as Latin-1 or Windows-1252."""
+    """Flag a suspected mistake if outputs look like UTF-8 misread as Latin-1 or Windows-1252."""
 
     def repaired(line: str | None) -> str | None:
         for encoding in ("cp1252", "latin-1") if line else ():
@@ -94,7 +94,7 @@ def garbled(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def other_style(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if outputs and references differ consistently in case or punctuation."""
+    """Flag a suspected mistake if outputs differ from the references in case or punctuation."""
 
     def plain(lines: Array) -> Array:
         bare = as_series(lines).str.to_lowercase().str.replace_all(r"\pP", "")
@@ -125,9 +125,10 @@ def other_style(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def extra_text(seen: Inspection, run: Outputs) -> Finding | None:
-    """Return a warning if a model's texts are far longer than the references, unlike another's.
+    """Return a warning if this model's texts are far longer than the reference texts.
 
-    They may include the prompt, for example.
+    Its outputs may include the prompt, say. There is no warning unless another model's texts are
+    about as long as the references.
     """
     if len(run.values) < _LEAST_LINES or (peer := seen.peer(run)) is None:
         return None

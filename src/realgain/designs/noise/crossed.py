@@ -66,9 +66,10 @@ class Crossed(NoiseModel):
         return Estimate(items.value, raters.variance + rest, items.df, shared, rough)
 
     def crossed_t(self, baseline: str, candidate: str) -> Inference:
-        """Test whether the models differ, allowing for luck in both the items and the raters used.
+        """Test whether two models' scores differ, when rows are grouped both by item and by rater.
 
-        The p-value is never smaller than if only the items were allowed for.
+        The test allows for chance in which items and which raters were picked. Its p-value is never
+        smaller than that of a test that allows for the items alone.
         """
         floor, gap = self.items.infer(baseline, candidate), self.estimate(candidate, baseline)
         if floor.identical is not None or floor.p_value is None or not gap.variance > 0:

@@ -1,4 +1,4 @@
-"""The base class for adjusting another class's tests, as for time order or repeated peeking."""
+"""The base class for adjusting a statistical test, such as for rows that are in time order."""
 
 from realgain.designs.description import Caveat, Description
 from realgain.designs.estimate import Estimate

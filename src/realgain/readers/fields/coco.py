@@ -193,9 +193,13 @@ def _require_coco_boxes(boxes: pl.Series, objects: pl.Series, path: Path) -> Non
 def _unknown_categories(
     detections: pl.DataFrame, annotated: set[str], listed: list[str], path: Path
 ) -> Iterator[Finding]:
-    """Yield a warning if the model detected object categories that the annotations lack."""
+    """Report any detected object categories that the annotations lack.
+
+    Yield a `Doubt` (a suspected mistake that can hold back the verdict) if the model seems to have
+    numbered the categories its own way, and otherwise a plain warning.
+    """
     # The model may have numbered the `listed` categories 0, 1, 2... instead of using their ids. The
-    # warning then asks for the comparison to be retried with those numbers mapped to the ids.
+    # doubt then asks for the comparison to be retried with those numbers mapped to the ids.
     found = set(detections["category_id"].unique())
     if not (strays := sorted(found - annotated.union(listed))):
         return

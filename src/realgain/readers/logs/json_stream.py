@@ -174,7 +174,7 @@ def first_keys(head: bytes, path: Path, wrapper: str | None = None) -> frozenset
 
 
 def _keys_in(head: bytes, wrapper: str | None) -> tuple[set[str], bool]:
-    """Return the keys of the first JSON object in `head`, and whether that object ends there."""
+    """Return the keys of the first JSON object in `head`, and whether `head` holds all of it."""
     stream, keys = JsonStream(io.StringIO(head.decode(errors="ignore")), "head"), set()
     with suppress(ValueError, TypeError, RecursionError):
         if stream.peek() == "[":

@@ -1,4 +1,7 @@
-"""Writes report notes on picking the best of many, reusing a test set, and saved options."""
+"""Writes the report's notes on other things that affected the verdict.
+
+These are picking the best of many models, reusing a test set, and options from a settings file.
+"""
 
 from realgain import phrases
 from realgain.options.demands import Demand
