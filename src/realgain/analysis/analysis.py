@@ -204,9 +204,9 @@ class Analysis:
 
     @cached_property
     def scopes(self) -> list[Scope]:
-        """What to test: each metric on the whole test set and on each slice.
+        """The comparisons to run: one for each metric on the whole test set and on each slice.
 
-        Only the groups and time order that the user declared are allowed for.
+        They use only the groups and time order that the user declared, not any that a check found.
         """
         return self._scopes(None)
 
@@ -233,7 +233,10 @@ class Analysis:
         return counted
 
     def structure_with(self, relation: Relation) -> Structure:
-        """Return the rows' groups and time order, plus those a check found (`relation`)."""
+        """Return how the rows are grouped and ordered in time, once `relation` is added.
+
+        `relation` holds groups (such as patients) or a time order that the user did not declare.
+        """
         dataset, groups = self.dataset, self.groups
         if relation.groups is not None:
             own = relation.groups.take(self.kept)
@@ -294,9 +297,9 @@ class Analysis:
 
 
 def _scores_with_own_rows(dataset: Dataset, options: Options) -> list[str]:
-    """Return the names of the score columns that each skip only their own blank rows.
+    """Return the score columns whose blanks drop an example from that column's comparison only.
 
-    That is all of them if the input is just several columns of precomputed scores, some with
+    That is every score column if the input is just several columns of precomputed scores, some with
     blanks. The list is empty otherwise, or if the user asked to count blanks as the worst score.
     """
     run = dataset.runs()[0]

@@ -48,8 +48,8 @@ class GroupScreen:
 def screen(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> GroupScreen:
     """Search the unused columns for groups, such as patients, that the user did not declare.
 
-    The sign of one is that the models' score difference is similar on rows that share a value.
-    `parts` has each row's contribution to two models' scores, for a few comparisons.
+    A column is suspected if rows that share its value have a similar score difference between two
+    models. `parts` holds a few pairs of arrays, each with two models' per-row scores.
     """
     examples, groups = analysis.dataset.examples, analysis.groups
     named = id_like_columns(examples)
@@ -93,9 +93,9 @@ def screen(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> GroupScree
 def beside_declared(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> Iterator[Column]:
     """Yield columns to group by more broadly, such as `patient` when the user grouped by visit.
 
-    A column counts if it is named like a patient or a site, and the models' score difference is
-    similar in the groups that share its value. `parts` has each row's contribution to two models'
-    scores, for a few comparisons.
+    A column counts if it is named like a patient or a site, and groups that share its value have a
+    similar score difference between two models. `parts` holds a few pairs of arrays, each with two
+    models' per-row scores.
     """
     examples, groups = analysis.dataset.examples, analysis.groups
     if not parts or groups is None or len(examples.columns("group")) != 1:

@@ -87,7 +87,8 @@ def compare_estimators(
 def _time_order(X: Any, y: Any, splits: list[Split]) -> Iterator[Finding]:
     """Check that no fold trains on rows later than its test rows, if X or y has a time index.
 
-    Yields a passed check or a warning, and nothing if there is no such index.
+    Yields a passed `Check`, or a `Doubt` (a suspected mistake) if some fold does. Yields nothing if
+    there is no time index.
     """
     indexes = (getattr(each, "index", None) for each in (X, y))
     levels = (
@@ -116,7 +117,7 @@ def _time_order(X: Any, y: Any, splits: list[Split]) -> Iterator[Finding]:
 
 
 def _check_arguments(estimators: Mapping[str, Any], options: Options) -> None:
-    """Refuse bad arguments before the fits, which may take hours."""
+    """Raise on bad arguments now, rather than after hours of fitting the estimators."""
     if not isinstance(estimators, Mapping) or len(estimators) < 2:
         raise InputError('Give at least two estimators, by name: {"old": old, "new": new}.')
     misplaced = [role for role in _ROLES_OF_ROWS if role in options.columns]

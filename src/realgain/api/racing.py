@@ -1,4 +1,4 @@
-"""`rg.race`: run an evaluation only until its answer is known."""
+"""Implements `race`, which scores models example by example and stops once the result is clear."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Signs that a test's approximation may not hold. The calibration suite set the thresholds."""
+"""Checks for signs that an approximate p-value is unreliable, such as too few rows."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from realgain.records import Comparison
 from realgain.stats.student import StudentNoise
 
 # The checklist warns below these: rows of the rarest class, positive rows, and units on which the
-# two models differ.
+# two models differ. The calibration suite set the thresholds.
 _LEAST_IN_CLASS = 10
 _LEAST_POSITIVES = 20
 _LEAST_DIFFERING = 10

@@ -1,4 +1,4 @@
-"""Check that a gate judges the new model against the old one, and not the reverse."""
+"""Checks that the old and the new model were not given in the wrong order."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,10 +10,10 @@ from realgain.vocabulary.models import named_baseline
 
 
 def doubt_baseline(models: Sequence[str], options: Options) -> Iterator[Doubt]:
-    """Yield a warning if the models' names suggest that the old and the new one were swapped.
+    """Flag a suspected mistake (`Doubt`) if the names suggest the old and new models are swapped.
 
-    The first model is taken as the old one, so a swap would apply the user's pass/fail requirements
-    (`require`) to the wrong model. This warning makes those requirements fail.
+    The first of `models` is taken as the old one. This is checked only if the user set pass/fail
+    requirements on the scores, and the `Doubt` makes those requirements fail.
     """
     if options.baseline is not None or options.models or not demands_scores(options.require):
         return

@@ -1,4 +1,4 @@
-"""`claim`: tests published numbers, without the rows behind them."""
+"""Implements `claim`, which tests whether published scores differ, without per-example results."""
 
 from collections.abc import Iterable
 from dataclasses import replace

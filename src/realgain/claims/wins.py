@@ -78,9 +78,9 @@ class _Judged:
         return [name for name in bold if len(ahead[name]) == 2]
 
     def _refuse_undirected(self, published: Published) -> None:
-        """Raise an error that asks whether higher scores are better, if any two methods differ.
+        """Raise an error asking the user whether higher or lower scores are better in this table.
 
-        If no difference is statistically clear, the answer does not matter and nothing is raised.
+        Nothing is raised if no two methods differ significantly, since it then makes no difference.
         """
         if all(each.verdict == "inconclusive" for each in self.found.values()):
             return
@@ -96,9 +96,10 @@ class _Judged:
         )
 
     def cells(self, baseline: str, *, by_bold: bool) -> list[Cell]:
-        """Return each method's score on this data set and, for a winner, whether its lead is real.
+        """Return a `Cell` for each method: its score and, if it is a claimed winner, a verdict.
 
-        The winners are the methods in bold if `by_bold`, and otherwise the one with the best score.
+        The claimed winners are the methods that the published table prints in bold if `by_bold`,
+        and otherwise the method with the best score.
         """
         cells = [
             Cell(
@@ -124,9 +125,10 @@ class _Judged:
         ]
 
     def _with_claim(self, cell: Cell, rivals: list[str]) -> Cell:
-        """Return a copy of `cell`, one method's result, that says if it really beats all `rivals`.
+        """Return a copy of `cell` (one method's score) that says if it really beats `rivals`.
 
-        Its `claim` is "holds", "cannot-hold", or "needs-rows" if the printed scores cannot tell.
+        Its `claim` field is set to "holds", "cannot-hold", or "needs-rows" if only per-example
+        results could tell.
         """
         rivals = sorted(rivals, key=lambda rival: self.lead(cell.model, rival))
         pairs = {rival: self._pair(cell.model, rival) for rival in rivals}
@@ -205,7 +207,10 @@ class _Judged:
 
 
 def _ending(higher: bool | None, published: Published) -> str:
-    """Return " ↑" or " ↓" to add to a metric's name, or "" if all data sets share a direction."""
+    """Return the suffix for a metric's name: " ↑" if higher is better, or " ↓" if lower is.
+
+    It is "" if that is unknown, or is the same for every data set in the table.
+    """
     if len(set(published.higher_is_better.values())) == 1:
         return ""
     return {True: " ↑", False: " ↓", None: ""}[higher]

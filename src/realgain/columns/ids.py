@@ -107,7 +107,10 @@ def _with_found_key(parts: list[Part], options: Options) -> list[Part]:
 
 
 def _possible_keys(part: ResolvedTable) -> list[tuple[str, str]]:
-    """Return (role, name) for each unused column that could be the `id` or `input`, best first."""
+    """List the unused columns by which two tables' rows might be matched, best first.
+
+    Each item is ("id", column name), or ("input", column name) for an input such as a prompt.
+    """
     names = part.schema.roleless
     named: list[tuple[str, str]] = [
         (r, name) for r in ("id", "input") for name in names if possible_role_of(name) == r

@@ -24,9 +24,10 @@ ROW_NUMBER = "index"
 
 
 def with_row_numbers(table: Table, options: Options, *, alone: bool) -> Table:
-    """Return the table with a column of row numbers added, if one is needed as the fold, run or id.
+    """Return the table, with row numbers added if they are needed as fold, run or example ids.
 
-    It is needed for the output of `cross_validate`, or if an option asks for the row number.
+    They are needed for the output of scikit-learn's `cross_validate`, or if the user asked for
+    them.
     """
     # Row numbers as ids would pair two files by position, with nothing to check that by.
     roles = ("fold", "run", "id") if alone else ("fold", "run")
@@ -128,7 +129,10 @@ def _axis_of_a_curve(part: ResolvedTable) -> str | None:
 
 
 def which_rows(fold: str | None, run: str | None, example: str | None) -> str:
-    """Return advice on how to say whether the rows are folds, runs or examples."""
+    """Return a sentence telling the user which flag marks rows as folds, runs or examples.
+
+    Each argument is the column name to suggest for that flag, if any.
+    """
     return (
         f"Add {flag('fold', fold)} if each row is a fold of cross-validation, {flag('run', run)} "
         f"if it is a training run, or {flag('id', example)} if it is a test example."

@@ -1,4 +1,4 @@
-"""What the resolver returns: each column's role, the reason, and the other roles it could have."""
+"""Records what each column of a table is used for, such as the label or the id, and why."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -52,7 +52,7 @@ class Schema:
 
 @dataclass(frozen=True, eq=False)
 class ResolvedTable:
-    """A table, or some of its rows, with the roles of its columns."""
+    """Holds a table, or some of its rows, and what each column is for, such as label or id."""
 
     table: Table
     schema: Schema
@@ -75,10 +75,10 @@ class ResolvedTable:
         return cells if self.rows is None else cells.take(self.rows)
 
     def is_key(self, *names: str) -> bool:
-        """Whether no two rows have the same values in the columns `names`.
+        """Whether the columns `names` identify each row, so that no two rows share their values.
 
-        Rows are compared only within one data set, cross-validation repeat and draw (sampled
-        answer).
+        Duplicates are allowed if they come from different data sets or cross-validation repeats, or
+        are separately sampled answers to one question.
         """
         within = filter(None, (self.roles.dataset, self.roles.repeat, self.roles.draw))
         if not (columns := dict.fromkeys([*names, *within])):
@@ -87,7 +87,11 @@ class ResolvedTable:
         return frame.n_unique() == frame.height
 
     def paired_by(self, role: str, names: tuple[str, ...]) -> Self:
-        """Return a copy with the columns `names` as its `id` or `input`, to match rows by."""
+        """Return a copy that uses the columns `names` to match its rows with another table's.
+
+        `role` says what those columns hold: "id", or "input" for the model's input, such as a
+        prompt.
+        """
         schema = self.schema
         found = {
             name: ColumnUse(name=name, role=role, reason="it tells the rows apart")

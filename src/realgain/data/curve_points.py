@@ -91,11 +91,12 @@ def curves_in(part: TablePart, column: str, rows: dict[str, Ints]) -> Iterator[C
 
 
 def _rows_meant_for(part: TablePart, is_scored: Bools) -> Bools:
-    """Return a mask of the rows of a training log in which the score could be expected.
+    """Return a mask of the rows of a training log that are the same kind as those with a score.
 
-    For a validation score, say, it leaves out the training rows. These are recognised by filling a
-    column that is blank in all the rows that do have the score (`is_scored`).
+    `is_scored` marks the rows with a score. For a validation score, say, the mask keeps the
+    validation rows and leaves out the training rows.
     """
+    # A row is of another kind if it fills a column that is blank in every scored row.
     filled = part.table.frame.select(pl.all().is_not_null())
     cells = (filled if part.rows is None else filled[part.rows]).to_numpy()
     return np.count_nonzero(cells[:, ~cells[is_scored].any(axis=0)], axis=1) == 0
@@ -118,11 +119,12 @@ def _overdue(scored: Floats, logged: Floats) -> Floats:
 
 
 def with_blank_ends_diverged(curves: Sequence[Curve]) -> list[Curve]:
-    """Return the learning curves, with NaN (diverged) added where a run went on without a score.
+    """Return the learning curves, marking as diverged (NaN) the runs whose last scores are blank.
 
-    Many programs save NaN as a blank. Blanks at the end do not count if no other run has a score
-    that late, or if every run ends in as many blanks.
+    A run is not marked if no other run has a score that late in training, or if all runs end with
+    the same number of blanks.
     """
+    # Many programs save NaN as a blank.
     if len({len(each.overdue) for each in curves}) == 1:
         return list(curves)
     latest = max(each.steps[~np.isnan(each.values)].max(initial=-np.inf) for each in curves)

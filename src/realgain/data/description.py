@@ -48,9 +48,9 @@ def described(
 def _roles_played(
     parts: list[TablePart], pairing: Pairing, shared: SharedOutputs, examples: Examples
 ) -> dict[str, str | list[str]]:
-    """Return the column names that the comparison uses, by role, as {"label": "y_true"}.
+    """Return {purpose: column name} for the columns in use, such as {"label": "y_true"}.
 
-    The models' names are under "models".
+    An extra key, "models", lists the models' names.
     """
     played = role_columns(list({id(part.roles): part.roles for part in parts}.values()))
     in_use = {
@@ -74,9 +74,10 @@ def _roles_played(
 
 
 def _uses(parts: list[TablePart], played: Mapping[str, object]) -> tuple[ColumnUse, ...]:
-    """Return what each column was used for and why, from the first table that has the column.
+    """Return a record for each input column of what it was used for, such as the label, and why.
 
-    A column whose role is not among those `played` in the comparison is marked as not needed.
+    `played` is keyed by the purposes that the comparison needed. A column with any other purpose is
+    marked as not needed.
     """
     found: dict[str, ColumnUse] = {}
     for uses in {id(part.schema.uses): part.schema.uses for part in parts}.values():
@@ -89,7 +90,10 @@ def _uses(parts: list[TablePart], played: Mapping[str, object]) -> tuple[ColumnU
 
 
 def _refuse_constant_guess(dataset: Dataset, parts: list[TablePart]) -> None:
-    """Raise if the column guessed to be the score is constant: it is more likely a setting."""
+    """Raise if the column guessed to hold the scores has the same value in all of a run's rows.
+
+    Such a column is more likely a setting, such as the temperature, than a score.
+    """
     for name in dataset.runs()[0].scores:
         scores = [run.scores[name].values.drop_nulls() for run in dataset.runs()]
         is_constant = all(each.min() == each.max() for each in scores)

@@ -55,7 +55,7 @@ def slice_levels(column: Column) -> Classes:
 
 
 def with_blank(names: list[str]) -> tuple[list[str], int]:
-    """Return the slices' names with one added for the blank rows, and that one's index."""
+    """Return (`names` plus the name of the slice for rows with no value, that name's index)."""
     names = list(dict.fromkeys([*names, BLANK_SLICE]))
     return names, names.index(BLANK_SLICE)
 

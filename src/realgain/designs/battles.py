@@ -113,7 +113,10 @@ class Arena(NoiseModel, Shortcuts):
 
     @cached_property
     def _root(self) -> dict[str, Floats]:
-        """Each model's vector, such that the dot product of two is their ratings' covariance."""
+        """A vector for each model, by name, that encodes the uncertainty of its rating.
+
+        The dot product of two models' vectors is the covariance of their ratings.
+        """
         # The vectors are the rows of a square root of the covariance matrix.
         root = np.zeros((len(self.names), len(self.names)))
         for linked in self.sets:
@@ -129,10 +132,10 @@ class Arena(NoiseModel, Shortcuts):
 
     @cached_property
     def _with_slot(self) -> _Linked | None:
-        """The ratings refitted to take out the advantage of being the answer shown first.
+        """The models' ratings, corrected for the advantage of having one's answer shown first.
 
-        Only the connected set of models with the most battles is refitted. None if that advantage
-        cannot be told apart from the models' strength.
+        Only the most-played set of models that met directly or through shared opponents is rated.
+        None if the advantage cannot be told apart from the models' strength.
         """
         linked = max(self.sets, key=lambda each: len(each.battles.outcome))
         if not slot_is_separable(linked.battles):
@@ -172,9 +175,10 @@ class Arena(NoiseModel, Shortcuts):
             yield Check("assumptions", "warn", message, "Trust the order, but not that gap's size.")
 
     def _slot_decides(self, slot: _Linked, comparisons: Sequence[Comparison]) -> Iterator[Doubt]:
-        """Yield a warning if a model's win or loss may be due only to which answer was shown first.
+        """Flag a win or loss that may be due only to which model's answer was shown first.
 
-        `slot` has the ratings with the advantage of that position taken out.
+        Yields a `Doubt` (a suspected mistake that can hold back the verdict). `slot` has the
+        models' ratings with the advantage of being shown first taken out.
         """
         if (slot.ratings.own(-1, BRADLEY_TERRY.name).p_value or 0) >= 0.05:
             return

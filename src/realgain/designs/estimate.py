@@ -1,4 +1,4 @@
-"""A value with its variance, in a form that can be combined across tasks and slices."""
+"""Defines `Estimate`: a score and its variance, which can be combined across tasks and slices."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -53,10 +53,10 @@ class Estimate:
     def of(
         cls, sample: Sample, model: str, baseline: str | None, codes: tuple[int, Ints] | None = None
     ) -> "Estimate":
-        """Return the score of `model` minus that of any `baseline`, with its variance.
+        """Return `model`'s score, minus `baseline`'s if given, with that number's variance.
 
-        `codes` is an optional pair such as (`GROUP`, each group's id). It lets `covariance` tell
-        later which groups two estimates have in common.
+        `codes`, such as (`GROUP`, each group's id), labels the data used, so that `covariance` can
+        later tell which groups two estimates have in common.
         """
         # The variance comes from the jackknife or, if the metric is not smooth, the bootstrap.
         if sample.metric.smooth:

@@ -14,9 +14,10 @@ class LongTail:
 
 
 def long_tail(estimand: Estimand, baseline: str, candidate: str) -> LongTail | None:
-    """Return a `LongTail` if a few extreme rows cause most of the difference's variance; else None.
+    """Detect whether a few extreme rows dominate the score difference between two models.
 
-    A small test set also gets one if either model's scores are very skewed.
+    Returns a `LongTail` if they do, or if the test set is small and either model's scores are very
+    skewed. Otherwise returns None.
     """
     metric, rows, counts = estimand.metric, estimand.rows, None
     if not metric.takes.has_outliers or metric.is_custom or metric.is_trimmed:

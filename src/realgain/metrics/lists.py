@@ -1,4 +1,4 @@
-"""Cells that hold lists: tags, sets of labels, ranked ids, boxes."""
+"""Parses and holds columns whose cells are lists, such as tags, sets of labels or ranked ids."""
 
 import re
 from dataclasses import dataclass, replace
@@ -122,7 +122,7 @@ def joined_in_lists(columns: list[Column]) -> Column:
 
 
 def require_same_lengths(label: Lists, output: Lists, what: str, remedy: str) -> None:
-    """Raise if any output list differs in length from its label."""
+    """Raise if, in any row, the model's output list and the label list differ in length."""
     if (unequal := (label.lengths != output.lengths) & ~output.column.missing()).any():
         row = int(unequal.argmax())
         raise InputError(

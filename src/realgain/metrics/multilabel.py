@@ -151,10 +151,7 @@ def _notes(metric: MetricDefinition, truth: Bools) -> list[Finding]:
 
 
 class _ByLabel(by_class.ByClass):
-    """Scorer for multi-label F1, which reuses the per-class counting of `ByClass`.
-
-    To do so, it makes a separate entry of each (row, label) that is true, predicted or both.
-    """
+    """Computes multi-label F1, where each row can have several true and predicted labels."""
 
     def __init__(self, answers: Answers, terms: by_class.Terms, finish: Any) -> None:
         row, label = np.nonzero(answers.output)
@@ -172,7 +169,7 @@ class _ByLabel(by_class.ByClass):
 
 
 def _states(truth: Bools, predicted: Bools) -> Array:
-    """Return a code for each cell: 2 for a true label, 1 for a predicted one, and 3 for both."""
+    """Encode each (row, label) as 0 (neither), 1 (only predicted), 2 (only true) or 3 (both)."""
     return truth * np.uint8(2) + predicted
 
 

@@ -59,9 +59,9 @@ def equals_built_in(
 
 
 def _refuse_reversed_arguments(function: Any) -> None:
-    """Raise for metrics of torchmetrics or evaluate, which take the outputs before the labels.
+    """Raise if `function` is a metric from the torchmetrics or evaluate library.
 
-    Called in our order, recall would be precision.
+    Those take (outputs, labels), while realgain calls a metric with (labels, outputs).
     """
     module = str(getattr(getattr(function, "func", function), "__module__", ""))
     if (library := module.partition(".")[0]) in ("torchmetrics", "evaluate", "evaluate_modules"):

@@ -1,4 +1,4 @@
-"""Metrics of predicted numbers."""
+"""Defines the regression metrics, such as RMSE and R²."""
 
 import math
 from dataclasses import replace

@@ -96,7 +96,7 @@ class Units:
         return is_unweighted and answers.example is self.of_example
 
     def locate(self, answers: Answers) -> tuple[Ints, Floats]:
-        """Return two arrays: the row or group of each output, and each output's weight.
+        """Return two arrays: for each model output, the index of its row or group, and its weight.
 
         Where identical rows were merged into one, the weight is that of a single copy.
         """

@@ -116,9 +116,9 @@ class TrimmedMean:
         return float(self._mean(self.sorted, edges[None], edges[-1:])[0])
 
     def linearised(self) -> Floats:
-        """Return a value per score, used to find the uncertainty of a percentile or trimmed mean.
+        """Return stand-ins for the scores, whose plain mean is as uncertain as this metric is.
 
-        The standard error of these values' mean approximates the standard error of that statistic.
+        This lets the usual standard error of a mean be used for a percentile or a trimmed mean.
         """
         # Clip (winsorise) the scores at the quartiles or, for a percentile, two standard errors to
         # each side of it, as in Woodruff's (1952) interval.

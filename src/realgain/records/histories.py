@@ -1,4 +1,4 @@
-"""The records of a history file, and of a `history` result."""
+"""Defines the data classes for a history: a log of the model comparisons run on each test set."""
 
 from dataclasses import dataclass
 
@@ -55,7 +55,7 @@ class Try:
 
     @property
     def is_accepted(self) -> bool:
-        """Whether the candidate was shown to be better and failed no requirement of the user's."""
+        """Whether the new model was shown to be better, and broke no pass/fail requirement."""
         return self.verdict == "better" and self.passed is not False
 
 

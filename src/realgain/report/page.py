@@ -84,7 +84,10 @@ def as_page(result: records.Record, *, examples: bool | None) -> str:
 def _with_most_examples(
     render: Callable[..., str], every: list[Changes], noun: str, examples: bool | None
 ) -> str:
-    """Render the HTML page, listing as many fixed and broken examples as its size limit allows."""
+    """Render the HTML page, listing as many changed examples as its size limit allows.
+
+    A changed example is one on which the new model did better or worse than the baseline.
+    """
 
     def page_with(rows: int) -> str:
         return render(changes=section(every, noun, rows, examples=examples))

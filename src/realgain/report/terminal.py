@@ -215,7 +215,7 @@ def _with_prose_below(table: ReportTable, width: int) -> Iterator[Text]:
 
 
 def _with_names_last(table: ReportTable, name: int, width: int) -> Iterator[Text]:
-    """Yield a table's lines with the names moved last, where a long one can wrap."""
+    """Yield a table's lines, with the column at index `name` moved last so long names can wrap."""
     widths = table.widths(cell_len)
     for index, cells in enumerate([[column.title for column in table.columns], *table.rows]):
         style = "" if index else "dim"

@@ -63,10 +63,10 @@ def out_of_fold_variance(gaps: Floats, repeat: Ints, unit: Ints, weights: Floats
 
 
 def _inflated_variance(differences: Floats) -> float:
-    """Return the variance of two models' mean score difference in cross-validation.
+    """Cautiously estimate the variance of two cross-validated models' mean score difference.
 
-    It is raised on purpose, since training on other data would give other models. `differences` has
-    a row for each repeat of the cross-validation, and a column for each example or group.
+    It is inflated to allow for luck in the training data. `differences` has a row for each repeat
+    of the cross-validation, and a column for each example or group.
     """
     # Changes between repeats show that training is unstable, so they count for more. The factors
     # were tuned by simulation, and have no proof.

@@ -19,10 +19,10 @@ def win_shares(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
 
 
 def design_effect(scores: Floats) -> float:
-    """Return how many times more runs' total scores vary than if the tasks were independent.
+    """Return the factor by which correlation between tasks inflates the variance of a run's total.
 
-    It is above 1 if a run that does well on one task tends to do well on others. `scores` has a row
-    for each task and a column for each run.
+    It is about 1 for independent tasks, and higher if a training run that does well on one task
+    tends to do well on others. `scores` has a row for each task and a column for each run.
     """
     varying = scores[np.ptp(scores, axis=1) > 0]
     standard = (varying - varying.mean(axis=1, keepdims=True)) / varying.std(axis=1, keepdims=True)

@@ -1,7 +1,7 @@
-"""`Inference`, which every test returns, and ways to combine two or to find an interval.
+"""Defines `Inference`, the result of every statistical test, and helpers to build and combine them.
 
-Each test defines p(δ), the p-value for "the true difference is δ". Its p-value is p(0), and its
-interval is every δ with p(δ) ≥ level, so the two always agree.
+A result's confidence interval holds the differences that its test does not reject, so the interval
+and the p-value always agree.
 """
 
 import math
@@ -51,7 +51,7 @@ def no_interval(level: float) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Look:
-    """Holds the evidence for a difference, as a z-score, partway through an evaluation.
+    """Holds the evidence that two models differ, as a z-score, partway through an evaluation.
 
     It is not yet corrected for the false alarms that come from checking results repeatedly.
     """
@@ -136,11 +136,14 @@ class Inference:
         return other
 
     def with_details(self, **details: Any) -> "Inference":
-        """Return a copy with more entries for the JSON."""
+        """Return a copy with the keyword arguments added to its `details`, for the JSON output."""
         return replace(self, extras=self.extras | details)
 
     def reported_as(self, test: str) -> "Inference":
-        """Return a copy with its test renamed to `test`, and the old name in `p_value_from`."""
+        """Return a copy that reports `test` as the name of the statistical test used.
+
+        The name of the test that really computed the p-value is kept in `p_value_from`.
+        """
         return replace(self, test=test, p_value_from=self.p_value_from or self.test)
 
 
@@ -162,7 +165,7 @@ _FLAGS = {
 
 
 def no_verdict(test: str, estimate: float, reason: str) -> Inference:
-    """Return a result that has an estimate but no p-value, for this reason."""
+    """Return a test result with an estimated difference but no p-value; `reason` says why not."""
     return Inference(test=test, estimate=estimate, p_value=None, no_verdict=reason)
 
 
@@ -213,7 +216,12 @@ def with_wider_interval(
 def agreeing(
     interval: Callable[[float], Interval | None], p_value: float
 ) -> Callable[[float], Interval | None]:
-    """Return `interval`, adjusted to exclude zero exactly when `p_value` is significant."""
+    """Wrap `interval` so that its confidence intervals never contradict `p_value`.
+
+    `interval` maps a significance level, such as 0.05, to (low, high). If `p_value` is not
+    significant, the wrapper extends the interval to include zero. If it is significant but the
+    interval includes zero, the wrapper returns None.
+    """
     return lambda level: (ends := interval(level)) and _agreeing(ends, p_value, level)
 
 

@@ -1,4 +1,4 @@
-"""Bounds McNemar's test when only two accuracies and the test set's size are known."""
+"""Finds how significant the difference between two accuracies could be, without per-row results."""
 
 from dataclasses import dataclass, replace
 
@@ -9,7 +9,7 @@ from realgain.stats.mcnemar import Disagreement, mcnemar
 
 @dataclass(frozen=True)
 class RightAnswers:
-    """The numbers of correct rows that each of two models may have, given its rounded accuracy."""
+    """Holds how many rows each of two models may have got right, given its rounded accuracy."""
 
     baseline: range
     candidate: range
@@ -23,9 +23,9 @@ class RightAnswers:
 
     @property
     def most_losses(self) -> int:
-        """The most rows on which the leading model can be wrong while the other is right.
+        """The most rows that the better model could have got wrong while the other got them right.
 
-        The rounded accuracies are taken to be as close together as they can be.
+        Only their rounded accuracies are known; these are assumed as close as rounding allows.
         """
         behind, ahead = self._in_order
         return min(behind[-1], self.rows - ahead[0])
@@ -35,9 +35,9 @@ class RightAnswers:
         return sorted([self.baseline, self.candidate], key=lambda counts: counts[0] + counts[-1])
 
     def worst_case(self) -> Inference:
-        """Return McNemar's test in the least significant case that the two accuracies allow.
+        """Test whether two accuracies differ, assuming the per-row results least likely to show it.
 
-        That is when the models disagree on as many rows as possible.
+        That is when the models disagree on as many rows as possible. It uses McNemar's test.
         """
         lowest = self._disagreeing(self.baseline[-1], self.candidate[0])
         highest = self._disagreeing(self.baseline[0], self.candidate[-1])
@@ -50,9 +50,10 @@ class RightAnswers:
         return replace(nearest, p_value=self.p_value(self.most_losses), interval=interval)
 
     def best_p(self) -> float:
-        """Return the smallest p-value that the two rounded accuracies allow.
+        """Return the smallest possible p-value for the difference between two rounded accuracies.
 
-        That is when the lead is widest, and the leading model is right wherever the other is.
+        It assumes the widest lead that rounding allows, and that the better model is right on every
+        row where the other is.
         """
         behind, ahead = self._in_order
         return min(1.0, 2.0 ** (1 - (ahead[-1] - behind[0])))
@@ -66,10 +67,10 @@ class RightAnswers:
         return min(1.0, 2 * float(binomial_cdf(losses, 2 * losses + self.least_gap, 0.5)))
 
     def most_significant_losses(self, level: float) -> int | None:
-        """Return the most rows the better model can lose to the other and still have p < `level`.
+        """Return the most rows the better model can lose and still be significantly more accurate.
 
-        It loses a row by being wrong where the other model is right. Return None if its lead in
-        accuracy is not significant even when it loses none.
+        It loses a row by being wrong where the other model is right. Significant means p < `level`.
+        Returns None if the lead is not significant even with no rows lost.
         """
         below, above = -1, self.most_losses + 1
         while above - below > 1:

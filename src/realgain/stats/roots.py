@@ -1,4 +1,4 @@
-"""Root finding. Importing SciPy's would add a third to the time of a whole command."""
+"""Finds where a function crosses zero, without SciPy's root finders, which are slow to import."""
 
 from collections.abc import Callable
 

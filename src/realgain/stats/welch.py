@@ -13,7 +13,10 @@ from realgain.stats.student import FEW_RUNS
 
 
 def welch(baseline: Floats, candidate: Floats) -> Inference:
-    """Test whether two models' mean scores differ. A model with one score adds no variance."""
+    """Test whether two models' mean scores differ, given each one's scores (Welch's t-test).
+
+    If a model has only one score, that score is treated as exact.
+    """
     sides = [side for side in (baseline, candidate) if len(side) > 1]
     variances = np.array([side.var(ddof=1) for side in sides])
     runs = np.array([len(side) for side in sides], dtype=float)

@@ -1,4 +1,4 @@
-"""Number the slices and tasks of an engine's rows, so that queries can group by them."""
+"""Gives each row of a lazy frame an integer code for its slice and task, to group by in queries."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How far outputs agree with labels beyond chance, on one scale for every type of output."""
+"""Measures how much better than chance a model's outputs match the labels."""
 
 import math
 from collections.abc import Callable

@@ -16,7 +16,10 @@ _LEAST_RETRIED = 10
 
 
 def doubt_retries(analysis: Analysis) -> Iterator[Doubt]:
-    """Yield a warning if a model seems to have retried each question until it got it right."""
+    """Flag a model that seems to have retried each question until it got the answer right.
+
+    Yields a `Doubt` (a suspected mistake that can hold back the verdict) for each such model.
+    """
     for model, runs in analysis.dataset.models.items():
         if any(map(_stops_when_right, runs)):
             given, dataset = (

@@ -1,4 +1,4 @@
-"""Models that were trained more than once, with one score for each run."""
+"""Compares models that were each trained several times, from one overall score for each run."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -53,11 +53,11 @@ def _are_matched(seeds: Seeds, baseline: str, candidate: str) -> bool:
 def by_source(
     values: Mapping[str, Floats], seeds: Seeds, model: str, baseline: str | None
 ) -> dict[int, Floats]:
-    """Return the training runs' scores, arranged for comparing `model` with `baseline`.
+    """Return the per-run scores to compare, in one array for each independent set of training runs.
 
-    If both used the same seeds, the dict is {RUN: their difference for each seed}. If not, it is
-    {RUN: the model's scores, BASELINE_RUN: the baseline's, negated}. With no baseline, it is {RUN:
-    the model's scores}.
+    If `model` and `baseline` used the same seeds, that is {RUN: their difference for each seed}. If
+    not, it is {RUN: the model's scores, BASELINE_RUN: the baseline's scores, negated}. With no
+    baseline, it is {RUN: the model's scores}.
     """
     if baseline is None:
         return {RUN: values[model]}

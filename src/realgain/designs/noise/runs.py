@@ -1,4 +1,4 @@
-"""Models that were trained more than once, with every run's answer to every example."""
+"""Compares models that were each trained several times, from each run's per-example outputs."""
 
 import math
 from collections.abc import Mapping
@@ -48,9 +48,9 @@ class _Sources(NamedTuple):
 
 
 class Runs(Independent):
-    """Compares models with several training runs, each of which answered every example.
+    """Compares models that were each trained several times, from each run's per-example outputs.
 
-    It counts both the variation between runs and the luck of which examples are in the test set.
+    It allows for luck both in training and in which examples are in the test set.
     """
 
     estimand: Pooled
@@ -92,7 +92,7 @@ class Runs(Independent):
 
     @cached_property
     def _block(self) -> Ints:
-        """The number of the block that each row or group is randomly assigned to.
+        """For each row (or group of rows), the number of the random block that it is put in.
 
         Whole blocks are resampled to measure the uncertainty of a metric such as a median.
         """
@@ -106,9 +106,10 @@ class Runs(Independent):
         return values + sums * math.sqrt(size * (size - 1) / (self.units * (self.units - 1)))
 
     def _on_blocks(self, model: str) -> Floats:
-        """Return the model's estimated scores as a table of runs × random blocks of examples.
+        """Return the model's estimated scores, as a table of training runs × blocks of examples.
 
-        How much the blocks differ shows the uncertainty of a metric such as a median.
+        The blocks are random. How much they differ shows the uncertainty of a metric such as a
+        median.
         """
         # These are pseudo-values: they average to the run's value.
         blocks = Units.groups(self._block[(self.groups or self.estimand.examples).of_example])

@@ -1,6 +1,7 @@
-"""What `rank` says: a leaderboard for each metric and slice.
+"""Builds the report of the `rank` command: a leaderboard for each metric and slice.
 
-It has no tiers, since A may be too close to B to call, and B to C, while A still beats C.
+Models are not grouped into tiers: A may be too close to B to call, and B to C, while A still beats
+C.
 """
 
 from collections.abc import Callable

@@ -1,8 +1,7 @@
-"""Were the models' outputs produced and saved in the same way?
+"""Detects processing, such as rounding or truncation, applied to only some models' outputs.
 
-One model's may have been rounded, clipped, cut off, filtered or left unparsed, or its failures
-given a value. Each module finds such steps in one kind of output, and offers the reading in which
-every model has had the same. `verdict.doubts` then withholds any verdict that was owed to the step.
+Each finding is a `Doubt` (a suspected mistake). It holds back a verdict that would change if every
+model's outputs were processed alike.
 """
 
 from collections.abc import Callable, Collection, Iterator
@@ -24,9 +23,10 @@ _MOST_READINGS = 10
 
 
 def unequal_terms(seen: Inspection, broken: Collection[str]) -> Iterator[Doubt]:
-    """Yield a warning for each step, such as rounding, applied to only some models' outputs.
+    """Flag processing, such as rounding, that was applied to only some models' outputs.
 
-    `broken` names the models to skip, because a serious mistake was already found in theirs.
+    Yields a `Doubt` (a suspected mistake that can hold back the verdict) for each case. `broken`
+    names the models to skip, because a serious mistake was already found in their outputs.
     """
     if seen.kind not in _FINDERS or seen.dataset.preference:
         return

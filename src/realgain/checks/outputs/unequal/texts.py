@@ -1,4 +1,4 @@
-"""Texts that were cut off, filled in after a failure, or saved with more than the answer."""
+"""Detects text outputs that were cut off, replaced by error messages or padded with extra text."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ def _first_references(truth: Array) -> Array:
 
 
 def _heads(run: Outputs, peer: Outputs) -> list[pl.Series]:
-    """Return the first 2,000 texts of each of [`run`, the other model `peer`, the references]."""
+    """Return three series of at most 2,000 texts: `run`'s outputs, `peer`'s, and the references."""
     every = (run.values, peer.values, _first_references(run.truth))
     return [as_series(each[:_LINES_SEEN]) for each in every]
 
@@ -65,7 +65,10 @@ def _forms(lines: Array) -> pl.Series:
 
 
 def _stand_ins(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
-    """Flag the run if a few texts, such as error messages or refusals, replace many answers."""
+    """Flag `run` if a few repeated texts, such as error messages, replace many of its answers.
+
+    `peer` holds another model's outputs, to show how much repetition is normal.
+    """
     own = _forms(run.values)
     repeated = Counter(own).most_common(10)
     if not is_far_more(repeated[0][1], 0):
