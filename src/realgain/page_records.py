@@ -1,4 +1,4 @@
-"""The data for a result's HTML page that its JSON does not hold."""
+"""Defines the records behind a result's HTML page, such as chart data, that its JSON omits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -47,7 +47,7 @@ class LearningCurves:
 class ChartData:
     """The data for the HTML page's extra charts, such as a histogram and learning curves.
 
-    All but `curves` describes only the first comparison in the result.
+    If the result has several comparisons, every chart but the learning curves shows only the first.
     """
 
     bootstrap: BootstrapHistogram | None = None

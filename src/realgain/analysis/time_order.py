@@ -1,4 +1,4 @@
-"""Looks for time that nobody declared: in columns of dates, and in the order of the rows."""
+"""Detects, from dates or row order, test data that is a time series but not declared as one."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,11 +53,11 @@ class Screen:
 
 
 def screen(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> Screen | None:
-    """Search for a time order that the user did not declare, in dates or in the rows' order.
+    """Check whether the rows form a time series that the user did not declare; return the finding.
 
-    The sign of one is that the models' score difference is similar on neighbouring rows. `parts`
-    has each row's contribution to two models' scores, for a few comparisons. Return None if it is
-    empty, or if the series is too short to test.
+    The sign is that two models' score difference is similar on rows close in date or in the file.
+    `parts` has a (baseline, candidate) pair of per-row scores for each comparison. Return None if
+    there are no comparisons, or too few rows to tell.
     """
     examples = analysis.dataset.examples
     parts = parts[:_MOST_COMPARISONS] if len(examples) >= LEAST_LENGTH else []
@@ -187,7 +187,7 @@ def _is_listed_by_outcome(first: Floats, second: Floats) -> bool:
 
 @dataclass(frozen=True)
 class _SortKey:
-    """A column that a file may be sorted by, read at some of its rows."""
+    """A column that a file may be sorted by, and the row numbers at which to inspect it."""
 
     column: Column
     rows: Ints

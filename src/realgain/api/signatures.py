@@ -1,4 +1,7 @@
-"""The decorator of the public calls: it lists and checks their options, and records files read."""
+"""Provides the decorator that documents and validates the keyword options of public functions.
+
+It also records on each result which files were read.
+"""
 
 import difflib
 import functools

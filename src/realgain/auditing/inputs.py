@@ -1,4 +1,4 @@
-"""Normalise the inputs, so that copies are equal, and link those that are similar."""
+"""Find examples with the same or nearly the same inputs, after normalising those inputs."""
 
 import unicodedata
 from collections.abc import Callable
@@ -157,7 +157,7 @@ def _cells(sides: list[tuple[Column, Path | None]]) -> _InputColumn:
 
 
 def _holds_quantities(column: Column) -> bool:
-    """Whether the column can be compared as numbers without merging cells such as 007 and 7."""
+    """Whether the column is numeric, and parsing it would not make distinct ids (007, 7) equal."""
     # The first cells spare parsing a whole column of prose.
     if not (column.head(20).is_numeric() and column.is_numeric()):
         return False

@@ -1,4 +1,4 @@
-"""The backend for battles: pairwise contests, each between two of many models."""
+"""Rates and compares models from battles: head-to-head contests between two of many models."""
 
 import functools
 from collections.abc import Iterator, Sequence

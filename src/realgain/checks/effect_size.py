@@ -19,10 +19,10 @@ _LEAST_ABSURD = 0.25
 
 
 def doubt_margin(family: Family, options: Options) -> Iterator[Doubt]:
-    """Yield a warning if `min_effect` looks like a percentage, but the metric runs from 0 to 1.
+    """Flag `min_effect` as a suspected mistake if it looks like a percentage on a 0-to-1 metric.
 
     `min_effect` is the smallest difference that matters. Someone who types 0.5 probably means half
-    a point. Read as 50 points, it lets any drop in score pass.
+    a percentage point, not 50.
     """
     if not options.min_effect:
         return

@@ -1,6 +1,6 @@
-"""Report options that had no effect. Raise for one that the user expects to change the answer.
+"""Tell the user about options that had no effect, and raise if ignoring one would mislead.
 
-`missing`, `accept` and `rng` are not reported: they say what to do should the case arise.
+Options that only matter in some cases, such as how to treat missing values, are not reported.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ def _remark(code: str, option: str, why: str) -> Check:
 
 
 def _warning(option: str, why: str, metric: str | None = None) -> Check:
-    """Return a warning for an option that cannot change this metric, but suits another."""
+    """Return a warning that `option` had no effect, and `why`. It may suggest a `metric` to use."""
     remedy = f"Leave out {flag(option)}" + (f", or choose {metric}." if metric else ".")
     return Check("outputs", "warn", f"{flag(option)} had no effect: {why}.", remedy)
 

@@ -1,4 +1,4 @@
-"""Reads the text of a table or a results file that is given to `claim`."""
+"""Reads the text of a table or file for `claim`, the command that checks published scores."""
 
 import codecs
 import os
@@ -11,7 +11,7 @@ from realgain.files_read import note_read
 
 
 def is_source(given: Any) -> bool:
-    """Whether an argument is a table or a file, as against a score such as 912/1000."""
+    """Whether an argument is a table or a file's path, rather than a score such as 912/1000."""
     if not isinstance(given, str):
         return isinstance(given, os.PathLike) or hasattr(given, "columns")
     is_file_name = Path(given).suffix[1:].isalpha()
@@ -19,7 +19,7 @@ def is_source(given: Any) -> bool:
 
 
 def table_text(given: Any) -> tuple[str, str]:
-    """Return a table's text, and what messages call it. It may be text, a file or a frame."""
+    """Return (a table's text, its name for error messages), given text, a path or a data frame."""
     if hasattr(given, "write_csv"):
         return given.write_csv(), "the table"
     if hasattr(given, "to_csv"):

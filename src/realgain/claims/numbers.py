@@ -46,14 +46,15 @@ class Printed:
         return replace(self, value=self.value / 100, step=self.step / 100)
 
     def counts(self, rows: int) -> range:
-        """Return each k for which k / `rows` rounds to this number. Halves may round either way."""
+        """Return each count k for which k / `rows`, once rounded, gives this printed number."""
+        # Halves may round either way.
         reach = max(self.step / 2, _FINEST) if self.step else 0
         low, high = math.ceil((self.value - reach) * rows), math.floor((self.value + reach) * rows)
         return range(max(low, 0), min(high, rows) + 1)
 
 
 def rows_in(values: tuple[Any, Any]) -> int | None:
-    """Return the size of the test set, if a score is written as 912/1000."""
+    """Return the test set's size if a score is a fraction (1000 for 912/1000); else None."""
     found = (_OUT_OF.fullmatch(str(value).strip()) for value in values)
     return next((int(each[2]) for each in found if each), None)
 
@@ -95,7 +96,10 @@ def shares(values: tuple[Any, Any], rows: int) -> list[Printed]:
 
 
 def possible_counts(share: Printed, rows: int) -> range:
-    """Return the counts out of `rows` that round to `share`. Raise InputError if there is none."""
+    """Return the numbers of right answers, out of `rows`, that round to the accuracy `share`.
+
+    Raise InputError if there is none.
+    """
     if counts := share.counts(rows):
         return counts
     below = min(math.floor(share.value * rows), rows - 1)

@@ -107,7 +107,7 @@ def _latex(source: str) -> Iterator[Tabular]:
 
 
 def _with_macros_expanded(text: str) -> str:
-    """Return the text with its own commands, such as \\best{85.3}, replaced by what they do."""
+    """Return LaTeX `text` with the macros that it defines, such as \\best{85.3}, expanded."""
     macros, text = _MACRO.findall(text), _MACRO.sub("", text)
     for name, count, body in reversed(macros):
         uses = re.compile(rf"\\{name}(?![a-zA-Z])" + rf"\s*({BRACED})" * int(count or 0))

@@ -18,9 +18,9 @@ _SURELY_A_COUNTER = 8
 
 
 def candidates(columns: Assignment) -> dict[str, Column]:
-    """Return, by name, a sample of each unassigned column that might hold a model's results.
+    """Return {name: some of its cells} for each unused column that might hold a model's results.
 
-    Columns are ruled out by their names alone, as an id is.
+    Only the name is judged: a column called `id`, for example, is left out.
     """
     everything = set(map(plain, columns.table.frame.columns))
     found = {}
@@ -51,8 +51,8 @@ def numbers_folds_or_runs(cells: Column) -> bool:
 def without_counters(columns: Assignment, numeric: list[str], *, least: int) -> list[str]:
     """Return the column names in `numeric`, without those that just number the rows.
 
-    In a tiny table, scores can be 1, 2, 3 by chance. There, all are kept if fewer than `least`
-    columns would remain.
+    In a tiny table, where real scores can be 1, 2, 3 by chance, drop none if that would leave fewer
+    than `least` columns.
     """
     counters = [name for name in numeric if contents.counts_rows(columns.table.column(name))]
     if columns.table.frame.height < _SURELY_A_COUNTER and len(numeric) - len(counters) < least:

@@ -1,4 +1,4 @@
-"""Find the true answers in a table whose options and usual names point to none."""
+"""Guess which column holds the true labels, if the user did not say and none has a usual name."""
 
 from collections.abc import Sequence
 
@@ -27,10 +27,10 @@ _CENTRED = 0.15
 
 
 def guess_label(columns: Assignment) -> None:
-    """Find the label of a table with a column for each model, where no usual name marks it.
+    """Guess which column holds the true labels, when none has a standard name, and mark it so.
 
-    A column whose name may mean a label gets that role if the models seem to predict it. If some
-    other column looks like the true answers, raise and ask, rather than compare it as a model.
+    It must have a name that could mean a label, and the models must seem to predict it. If only its
+    values suggest labels, raise InputError to ask the user.
     """
     table, is_listed = columns.table, bool(listed_models(columns.options))
     if "y" in columns.own and vocabulary.FORECAST_KEYS[0] in table.frame.columns:
@@ -188,7 +188,7 @@ def _are_unordered(values: np.ndarray, true: np.ndarray) -> bool:
 
 
 def is_named_like_a_model(name: str, models: Sequence[str]) -> bool:
-    """Whether a column name suggests a model: it is a usual one, or is like those in `models`."""
+    """Whether a column's name suggests a model: it is a common one, or resembles `models`."""
     names = [name, *models]
     return (
         name in vocabulary.MODEL

@@ -1,4 +1,7 @@
-"""Merge what the sources say about each example, and check that they agree."""
+"""Merge the models' tables into one record of each example's label, input and so on.
+
+It also checks that the tables agree.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -133,7 +136,7 @@ class _ColumnMerger:
         self._first_rows: dict[int, Ints] = {}
 
     def first_rows(self, number: int) -> Ints:
-        """Return, for each example, its first row in the table part `number`; −1 if it has none."""
+        """Return the first row of each example in input table `number`; −1 if it has none."""
         assert self.pairing.examples is not None
         if number not in self._first_rows:
             examples = self.pairing.examples[number]
@@ -268,10 +271,11 @@ class _ColumnMerger:
                 refuse_blanks(column, role)
 
     def roleless(self) -> tuple[Column, ...]:
-        """Return the columns without a role that are the same in every model's table, merged.
+        """Return the spare columns (not the label, id and so on) on which the tables all agree.
 
-        A column that differs describes a model's answers and not the examples, and is left out.
+        Each one's copies in the models' tables are merged, giving a cell for each example.
         """
+        # A column that differs describes a model's outputs, and not the examples.
         kept = []
         for cells in self.by_name(lambda part: part.schema.roleless):
             try:

@@ -62,10 +62,10 @@ class _Order:
 def highest_first(
     outputs: list[tuple[str, Column]], query: Ints, relevance: Floats
 ) -> tuple[list[Column], list[Finding]]:
-    """Return each model's column with higher meaning better, and any notes or warnings.
+    """Return each model's outputs for ranking items, with ranks negated so that higher is better.
 
-    Columns of ranks are negated. `outputs` has (model, column) pairs, and `query` and `relevance`
-    have a value for each row.
+    Also return any notes and suspected mistakes. `outputs` has (model, column) pairs. `query` and
+    `relevance` give each row's query and its true relevance.
     """
     orders = [_Order.of(*each, query, relevance) for each in outputs]
     places = [each for each in orders if each.is_named_rank or each.counts_places]
@@ -103,10 +103,10 @@ def _start_at_the_top(places: list[_Order]) -> bool:
 
 
 def _doubt_reversed(scores: list[_Order], every: list[_Order]) -> list[Doubt]:
-    """Return a warning for each model in `scores` that seems to rank items in reverse order.
+    """Return a `Doubt` (a suspected mistake) for each model that seems to rank items backwards.
 
-    Such a model gives relevant items clearly lower scores, as when its outputs are distances.
-    `every` has all the models, for comparison.
+    Such a model gives relevant items clearly lower scores, as when its outputs are distances. Only
+    the models in `scores` are checked. `every` has all the models, for comparison.
     """
     # A weak model can be a little worse than chance, so it must be at least half as far below
     # chance as the furthest model is from chance.

@@ -1,4 +1,4 @@
-"""`Design`: how one metric is tested on one slice. The analysis and the checks use only this."""
+"""Defines `Design`, which tests whether two models differ in one metric, overall or on a subset."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -123,7 +123,8 @@ class Design:
     def _as_sure_as_signs(self, result: Inference, baseline: str, candidate: str) -> Inference:
         """Return `result`, made less certain if the models differ on five or fewer rows or groups.
 
-        One model could win all of those by luck. Nothing changes if they are half the data or more.
+        One model could win all of those by luck. This is skipped if those few are at least half of
+        all the rows or groups.
         """
         # The p-value is raised to at least that of winning them all by coin toss (the sign test).
         if result.p_value is None or result.test == MCNEMAR.name:
@@ -134,7 +135,7 @@ class Design:
         return less_certain(result, unanimous(result.estimate, differing))
 
     def _with_tail_flagged(self, result: Inference, baseline: str, candidate: str) -> Inference:
-        """Return `result`, with `few_rows_decide` set if a few extreme rows dominate the test."""
+        """Return `result`, marked as fragile if a few rows with extreme scores drive the test."""
         # On a bounded scale, no row that the sample lacks could move the value far.
         if result.p_value in (None, 1) or self.metric.widest_difference < float("inf"):
             return result
@@ -162,10 +163,10 @@ class Design:
         return self.noise, self.estimand
 
     def describe(self, first: Inference) -> DesignInfo:
-        """Return, for the report, what the test counted and what its result applies to.
+        """Return the report's description of how the data was tested, and the result's limits.
 
-        It may count 12 groups, say, and apply to new groups but not to retraining. `first` is the
-        first comparison's test result.
+        For example: the test counted 12 groups, and its result should hold on new groups, but not
+        necessarily after retraining. `first` is the test result of the first pair of models.
         """
         found = vars(self.noise.describe(first)).copy()
         words, excluded = list(found.pop("words")), list(found.pop("excluded"))

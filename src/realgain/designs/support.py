@@ -68,9 +68,10 @@ def refuse_unsupported(structure: Structure) -> None:
 
 
 def refuse_unsupported_summary(metric: MetricDefinition, structure: Structure) -> None:
-    """Raise InputError if these data cannot be aggregated as the user asked.
+    """Raise InputError if the way the user asked to combine scores is unsupported for these data.
 
-    That is by `summary` (such as the median), or `relative_to` a reference model's scores.
+    Such requests are a `summary` other than the mean, such as the median, and `relative_to`, which
+    divides the scores by those of a reference model.
     """
     is_suite = structure.has_run_scores and structure.has("task") and metric.scorer is Mean
     over = "data sets" if structure.has("dataset") else "tasks × runs" if is_suite else "rows"

@@ -1,4 +1,7 @@
-"""Metrics: one module for each kind of output. No metric knows a test or a backend."""
+"""Defines the built-in metrics, with a module for each kind of model output, such as text.
+
+The metrics do not depend on any statistical test, or on how the data is stored.
+"""
 
 from realgain.metrics import (
     classification,

@@ -1,4 +1,4 @@
-"""The expected calibration error (ECE), with a standard error that allows for its bias."""
+"""Computes expected calibration error: how far predicted probabilities are from actual rates."""
 
 import math
 

@@ -1,4 +1,4 @@
-"""F1 of whole entities in tag sequences, as conlleval and seqeval count them."""
+"""Computes F1 over whole named entities in tagged text, as conlleval and seqeval do."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -54,10 +54,10 @@ _STRICT = (
 def doubt_tags(
     metric: MetricDefinition, counted: str, options: Options, *, can_rescore: bool = True
 ) -> Doubt:
-    """Return a warning that entity tags, such as B-PER, are not being scored by entity F1.
+    """Return a `Doubt` (a suspected mistake): entity tags such as B-PER have the wrong metric.
 
-    `counted` is what `metric` scores instead, such as tokens. With `can_rescore`, the comparison is
-    repeated by entity F1, to see whether the verdict holds.
+    `counted` is what `metric` scores in place of whole entities, such as "tokens". With
+    `can_rescore`, the models are compared again by entity F1, to see whether the verdict holds.
     """
     return Doubt(
         headline=f"this scores {counted}, not entities",
@@ -72,7 +72,7 @@ def doubt_tags(
 
 @dataclass(frozen=True)
 class _Entities:
-    """The entities in a sequence of tags, each recorded at its first token."""
+    """Holds the position, length and type of each named entity in a sequence of tags like B-PER."""
 
     starts: Bools
     length: Ints
@@ -178,7 +178,7 @@ def _doubts_of_no_error(model: str, label: Lists, output: Lists, counts: Floats)
 def _doubts_of_shift(
     model: str, truth: _Entities, found: _Entities, right: Bools
 ) -> Iterator[Doubt]:
-    """Yield a warning if a model's entity tags seem to be shifted by one token from the labels."""
+    """Flag it as a suspected mistake if a model's entity tags seem to be shifted by one token."""
     # Ordinary mistakes change an entity's length or type, and go both ways.
     wrong = np.flatnonzero(found.starts & ~right)
     length, kind = found.length[wrong], found.kind[wrong]

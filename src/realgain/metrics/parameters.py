@@ -20,7 +20,8 @@ def share(stem: str, value: str, meaning: str, example: float) -> float:
 def positive_numbers(stem: str, value: str, meaning: str, example: str) -> list[float]:
     """Parse the `value` after @ in a metric's name as positive, comma-separated numbers.
 
-    Raise unless there are as many as in `example`.
+    `example` is a valid value, such as "50,400". Raise unless `value` has as many numbers as it
+    has.
     """
     try:
         numbers = [float(each) for each in value.split(",")]

@@ -1,4 +1,4 @@
-"""The c-index, for times until an event, some of which may be censored."""
+"""Computes the c-index: how well a model orders examples by time until an event, such as death."""
 
 import math
 from collections.abc import Iterator
@@ -87,10 +87,11 @@ def _is_signed(times: Floats, scores: Floats) -> bool:
 
 
 def _doubts_of_events(dataset: Dataset) -> Iterator[Finding]:
-    """Yield warnings that survival data may be misread as to which rows' events really occurred.
+    """Flag survival data in which it is unclear whose event (such as death) really occurred.
 
-    That is when the user named no `event` column, or named one called "censored" or the like, whose
-    1s may mean that the event did not occur.
+    If the user named no `event` column, yield a note, and a `Doubt` (a suspected mistake) for
+    columns that could be it. Also yield a `Doubt` if the column has a name like "censored", as its
+    1s may then mean "no event".
     """
     if (column := dataset.examples.column("event")) is None:
         message = "Every time was taken as an observed event."
@@ -138,7 +139,10 @@ def _events(dataset: Dataset) -> Floats:
 def _as_times_or_risks(
     metric: MetricDefinition, dataset: Dataset, options: Options
 ) -> MetricDefinition:
-    """Return the c-index set to read the scores as times or as risks, whichever fits the data."""
+    """Return the c-index metric, set up for whether a high output means a late or an early event.
+
+    The data decide: models may predict survival times (high is late) or risks (high is early).
+    """
     spaced = np.arange(len(dataset.examples)) % (len(dataset.examples) // _ROWS_FOR_DIRECTION + 1)
     some = dataset.take(spaced == 0)
     decoded = _decode(metric, some if _events(dataset)[spaced == 0].any() else dataset, options)

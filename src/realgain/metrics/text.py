@@ -1,4 +1,4 @@
-"""BLEU, chrF, WER and CER. sacreBLEU and jiwer count each segment, and we sum the counts."""
+"""Computes the text metrics BLEU, chrF, and word and character error rate (WER and CER)."""
 
 import ast
 import contextlib
@@ -203,7 +203,7 @@ def _bleu_for_script(
 def _doubts_of_prose(
     metric: MetricDefinition, dataset: Dataset, options: Options
 ) -> Iterator[Doubt]:
-    """Yield a warning if BLEU is used on entity tags or single words, rather than on sentences."""
+    """Flag it as a suspected mistake if BLEU is scoring entity tags or single words, not prose."""
     # BLEU is the default for any files of lines, whatever they hold.
     references = _references(metric.label_of(dataset)).ravel()
     texts = pl.Series(references.tolist(), dtype=pl.String).drop_nulls()

@@ -1,4 +1,4 @@
-"""What one `require` asks for, parsed: `better`, `f1=not-worse` or `recall>=0.7`."""
+"""Parses the conditions that a user sets with `require`, such as `better` or `recall>=0.7`."""
 
 import re
 from collections.abc import Iterable

@@ -14,7 +14,7 @@ def _of_plan(kind: type, placeholder: str, help: str) -> Any:
 
 
 def _size_or_one_each(option: str, texts: list[str]) -> int | dict[str, int]:
-    """Parse a flag that is one whole number, or `NAME=N` once for each data set."""
+    """Parse a size option: "1000" gives 1000, and `NAME=N` values give {data set name: size}."""
     parts = [each.rpartition("=") for each in texts]
     if all(size.isdecimal() for _, _, size in parts):
         sizes = {name: int(size) for name, _, size in parts}
@@ -35,7 +35,7 @@ _SIZES = Kind("int | Mapping[str, int]", "N", list[str], from_flag=_size_or_one_
 
 @dataclass(frozen=True, kw_only=True)
 class PlanOptions:
-    """The options that only `plan` takes."""
+    """The options specific to `plan`, the command that works out how much test data is needed."""
 
     difference: float | None = _of_plan(
         float, "SIZE", "The true difference to detect. Default: the smallest that matters."
@@ -54,7 +54,7 @@ class PlanOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class ClaimOptions:
-    """The options that only `claim` takes."""
+    """The options specific to `claim`, the command that checks a win from published scores."""
 
     rows: Any = option(
         _SIZES, Panel.CLAIM, "The size of the test set; for a table, also NAME=N for each."

@@ -1,4 +1,4 @@
-"""Permutation tests: how often exchanging the models at random gives as large a difference."""
+"""Tests whether two models differ by more than chance, by shuffling outputs between them."""
 
 import itertools
 import math
@@ -22,8 +22,8 @@ def paired_permutation(
 ) -> Inference:
     """Test whether two models differ, by swapping their outputs on random examples or groups.
 
-    Identical examples are stored once, and `counts` says how many there are of each. `difference`
-    computes the metric's difference, given how many of each are swapped.
+    Identical examples are stored once, and `counts` says how many copies each has. The function
+    `difference` takes how many copies of each to swap, and returns the models' score difference.
     """
     units = len(counts)
     observed = float(difference(np.zeros((1, units)))[0])
@@ -90,9 +90,10 @@ def unpaired_permutation(
 def _tally(
     observed: float, values: Floats, tolerance: float, least_p: float, *, enumerated: bool
 ) -> Inference:
-    """Return a permutation test's result, given the difference in each shuffle as `values`.
+    """Return a test result whose p-value says how often chance matches the `observed` difference.
 
-    The p-value is the fraction of them that are at least as far from zero as `observed`.
+    `values` has the two models' score difference after each shuffle of their outputs. Those at
+    least as far from zero as `observed` count.
     """
     # An arrangement on which the metric is undefined counts against significance.
     undefined = ~np.isfinite(values)

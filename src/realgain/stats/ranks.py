@@ -1,4 +1,4 @@
-"""Tests on signs and ranks. They judge a typical difference, which need not be the mean."""
+"""Tests whether one model tends to beat another, from wins and ranks rather than mean scores."""
 
 import math
 from collections.abc import Callable
@@ -22,9 +22,10 @@ def midranks(values: Floats) -> Floats:
 
 
 def unanimous(estimate: float, units: float) -> Inference:
-    """Return the sign test's result when every example or group shows the same difference.
+    """Test whether two models differ, given that one of them won on every example or group.
 
-    `estimate` is that difference, and `units` is how many show it. There is no confidence interval.
+    `units` is the number of wins. The p-value is the chance of such a sweep in coin tosses (the
+    sign test). `estimate` is the score difference to report. There is no confidence interval.
     """
     least_p = min(1.0, 2.0 ** (1 - float(units)))
     return Inference(test="sign", estimate=estimate, p_value=least_p, least_p=least_p)
@@ -137,10 +138,11 @@ def rank_sum(baseline: Floats, candidate: Floats) -> Inference:
 
 
 def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inference:
-    """Return a rank test's result, labelled with what it estimates (`name`, such as the median).
+    """Return a rank test's `result` with an estimated difference that agrees with the test.
 
-    If that estimate is zero or contradicts the test, it is replaced by the `mean` difference or the
-    median of the non-zero score differences in `gaps`, with no confidence interval.
+    It keeps its own estimate, labelled `name` (such as the median), unless that is zero or favours
+    the other model. Then it gets the `mean` difference, or the median of the non-zero differences
+    in `gaps`, and no confidence interval.
     """
     assert result.p_value is not None and result.leaning is not None
     if result.estimate * result.leaning <= 0 and result.leaning != 0:
@@ -159,9 +161,9 @@ def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inferen
 
 
 def _trimmed(kth: Callable[[int], float], size: int, rejected: int) -> Interval | None:
-    """Return a confidence interval from the n-th smallest to the n-th largest of `size` values.
+    """Return the interval from the `rejected`-th smallest to the `rejected`-th largest value.
 
-    n is `rejected`, and `kth(i)` gives the i-th value in sorted order. None if n is 0.
+    There are `size` values, and `kth(i)` gives the i-th in sorted order. None if `rejected` is 0.
     """
     return (kth(rejected - 1), kth(size - rejected)) if rejected > 0 else None
 

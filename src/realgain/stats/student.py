@@ -1,4 +1,4 @@
-"""Tests whose statistic is an estimate over its standard error."""
+"""Tests whether a difference between models is more than chance, by the t-test and its variants."""
 
 import math
 from dataclasses import dataclass
@@ -34,7 +34,10 @@ def t_power(shift: float, df: float, level: float) -> float:
 
 
 def student(test: str, estimate: float, standard_error: float, df: float) -> Inference:
-    """Run Student's two-sided t-test of an estimate against zero."""
+    """Test whether `estimate`, such as a score difference, differs from zero, by Student's t-test.
+
+    `df` is the degrees of freedom, and `test` is the name to give the test in the result.
+    """
 
     def interval(level: float) -> Interval:
         reach = float(-stdtrit(df, level / 2)) * standard_error
@@ -54,9 +57,10 @@ def student(test: str, estimate: float, standard_error: float, df: float) -> Inf
 
 
 def jackknife(influence: Influence, test: str = "jackknife") -> Inference:
-    """Test an estimate against zero, with a variance from leaving out each row or group in turn.
+    """Test whether an estimate, such as two models' score difference, is nonzero beyond chance.
 
-    For a mean difference this is the paired t-test.
+    `influence` holds the estimate, and its variance as found by leaving out each row or group in
+    turn (the jackknife). For a difference in means, this is the paired t-test.
     """
     return student(test, influence.value, math.sqrt(influence.variance), influence.df)
 

@@ -16,10 +16,10 @@ from realgain.stats.stratified import satterthwaite
 
 
 def variance_of_sets(sets: Sequence[tuple[Floats, Floats]]) -> Part:
-    """Return the variance and degrees of freedom of an estimate built from separate test sets.
+    """Return how uncertain a score difference is, when it is measured on separate test sets.
 
-    Each of `sets` is two arrays, with an entry for each row or group: how far it pulls the estimate
-    up or down, and its size.
+    The result has its variance and degrees of freedom. Each of `sets` is two arrays, with an entry
+    for each row or group: how far it pulls the difference up or down, and its size.
     """
     # One set of shared rows gives the paired t-test, and two separate sets give Welch's.
     parts = [_variance_of_set(*each) for each in sets if len(each[0])]
@@ -38,9 +38,9 @@ def _variance_of_set(influences: Floats, sizes: Floats) -> Part:
 
 
 def unseen_variance(first: Floats, second: Floats) -> float:
-    """Return a safety margin to add to the variance of two models' difference on separate sets.
+    """Return extra variance for two models' score difference, if their test sets are separate.
 
-    It allows for the smaller test set having missed rare outliers that the larger one shows.
+    It is a safety margin, in case the smaller set missed rare outliers that the larger one shows.
     `first` and `second` say how far each example pulls its model's score up or down.
     """
     # None is needed if the smaller set has at least 25 × skew² examples (Cochran 1977), going by

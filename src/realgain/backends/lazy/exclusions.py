@@ -77,7 +77,7 @@ class Exclusions:
     def _unscored(self) -> Iterator[str]:
         """Drop the examples whose score is blank for every model, and yield a note about them.
 
-        The score does not apply there, as with Dice for an organ that is absent from a scan.
+        Such a score is taken not to apply, as when the organ to be outlined is absent from a scan.
         """
         models, policy = list(self.joined.outputs.values()), self.options.missing
         slots = list(models[0])

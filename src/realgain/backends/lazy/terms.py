@@ -1,4 +1,4 @@
-"""Express each row's contribution to a metric as columns for the engine to count or add up."""
+"""Build the columns that a query engine counts or sums to compute a metric without loading rows."""
 
 import itertools
 from collections.abc import Mapping, Sequence
@@ -40,11 +40,11 @@ class MetricColumns:
         return [*filter(None, [self.truth]), *own]
 
     def summed(self) -> dict[str, str | None]:
-        """Return {column that a query must sum for this metric: column to subtract from it first}.
+        """Return the columns that a query must sum, as {name: column to subtract first, or None}.
 
-        Subtracting the first model's column reduces round-off; that model's own columns map to
-        None. Empty if the metric is computed from counts.
+        It is empty if the metric is computed from counts rather than sums.
         """
+        # Subtracting the first model's column from the other models' reduces round-off.
         terms = () if self.counted else zip(*self.outputs.values(), strict=True)
         return {name: None if name == names[0] else names[0] for names in terms for name in names}
 
@@ -88,7 +88,7 @@ def _counts_classes(metric: MetricDefinition) -> bool:
 
 
 def refuse_unless_summable(metric: MetricDefinition) -> None:
-    """Raise NeedsRows unless the metric can be computed from counts and sums."""
+    """Raise `NeedsRows` if the metric needs all the rows in memory, not just counts and sums."""
     is_summed = metric.terms and metric.takes.output_type in ("class", "probability", "number")
     if not (
         is_summed or metric.is_graded or metric.of_draws or metric.is_auc or _counts_classes(metric)

@@ -1,4 +1,4 @@
-"""Scan all the rows for each column's values, since the preview may miss a class or a fault."""
+"""Scan a large table for each column's distinct values, as its first rows may not show them all."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

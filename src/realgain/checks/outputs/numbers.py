@@ -41,16 +41,17 @@ def code_for_none(values: Floats) -> float | None:
 
 
 def failure_code(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if an output such as −999 seems to stand for a failure."""
+    """Return a `Doubt` (a suspected mistake) if an output such as −999 seems to mean a failure."""
     if run.values.ndim > 1 or (code := code_for_none(run.values)) is None:
         return None
     return None if np.any(run.truth == code) else doubt_code(seen, run, code)
 
 
 def doubt_code(seen: Inspection, run: Outputs, code: float) -> Doubt:
-    """Return a warning that the number `code`, such as −999, may mark a missing output of `run`.
+    """Return a `Doubt` (a suspected mistake): `code`, such as −999, may mean "no output".
 
-    It asks for the comparison to be repeated without the rows where any model has that number.
+    `run` holds the outputs that contain it. The models are then compared again without the rows
+    where any of them has that number, to see whether the verdict holds.
     """
     rows = seen.examples_where(run, seen.all_values(run) == code)
     of_any = np.any([seen.examples_where(r, seen.all_values(r) == code) for r in seen.runs], axis=0)
@@ -142,9 +143,10 @@ def _conversions(truth: Floats, values: Floats) -> dict[str, Callable[[Floats], 
 
 
 def copied_labels(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if many predicted numbers equal their label exactly, as if copied from it.
+    """Flag it as a suspected mistake if a model's predicted numbers seem copied from the labels.
 
-    Common label values do not count, since a model can hit those honestly.
+    The sign is that many equal their label exactly. Common label values do not count, since a model
+    can hit those honestly.
     """
 
     def copies(each: Outputs) -> int:

@@ -1,4 +1,7 @@
-"""Estimates the mean human grade from human grades of some examples and a judge's of them all."""
+"""Estimates the mean grade that people would give a model, when they graded only some examples.
+
+An automatic judge's grades of all the examples make the estimate more precise.
+"""
 
 import math
 from collections.abc import Mapping
@@ -33,7 +36,10 @@ _PREFERENCE_PAD = 6.0
 
 @dataclass(frozen=True)
 class HumanGrades:
-    """People's grades of each model on each example. NaN where any model lacks a grade."""
+    """Holds the grades that people gave to each model's answer on each example.
+
+    An example that was not graded for every model is NaN for them all.
+    """
 
     metric: MetricDefinition
     """On the people's scale, which need not be the judge's."""
@@ -86,7 +92,7 @@ def _pad(distinct: Floats, metric: MetricDefinition) -> float:
     """Return a safety margin to add to an automatic judge's summed squared errors.
 
     It keeps a judge from looking perfect just because people checked only a few rows. `distinct`
-    has the different grades that occur. The margin is 0 if grades are continuous.
+    lists the grade values that people gave, such as 1 to 5. The margin is 0 for continuous grades.
     """
     # Count two extra mistakes, each of one step between neighbouring grades.
     if is_binary(distinct) or len(distinct) < 2 or metric.of_draws:
@@ -95,7 +101,7 @@ def _pad(distinct: Floats, metric: MetricDefinition) -> float:
 
 
 def scale_of(grades: Floats) -> float:
-    """Guess the top of the grades' scale: the first of 1, 5, 10 and infinity that none exceeds."""
+    """Guess the highest possible grade: 1, 5, 10 or infinity, whichever is the lowest that fits."""
     return next(top for top in (1, 5, 10, math.inf) if np.abs(grades).max() <= top)
 
 
@@ -167,9 +173,9 @@ class Judged(OverExamples):
         return None if self.labels else "no example has a human label"
 
     def gaps(self, model: str, baseline: str | None) -> tuple[Floats, Floats]:
-        """Return the model's grade on each example twice: from the judge, and from people.
+        """Return two arrays of `model`'s grades by example: the automatic judge's, and people's.
 
-        If there is a `baseline`, its grades are subtracted.
+        If a `baseline` model is named, each grade is `model`'s minus the baseline's.
         """
         if baseline is None:
             return self.scores[model], self.human[model]

@@ -1,4 +1,4 @@
-"""Add groups, slices and the like from separate files to a CoNLL, TREC or COCO table."""
+"""Add columns, such as each example's group, from separate files to CoNLL, TREC or COCO data."""
 
 import os
 import re
@@ -18,9 +18,9 @@ _ID_AND_VALUE = re.compile(r'\s*"?([^\s,"]+)"?[\s,]+(.*\S)\s*')
 
 
 def with_side_files(table: Table, options: Options) -> Table:
-    """Return the table plus a column for each option that names a file, as `group=docs.txt`.
+    """Return the table plus a column of values from each file given in an option.
 
-    The column holds the file's values, and its name is the file's path.
+    For example, `group=docs.txt` adds a column named "docs.txt" that holds each example's group.
     """
     columns = {
         name: _values(Path(name), table, role)

@@ -1,4 +1,7 @@
-"""Read a TREC run, `query Q0 doc rank score tag`, and its qrels, `query 0 doc relevance`."""
+"""Read search results (a "run") and their relevance labels ("qrels") from TREC-format files.
+
+A run's lines are `query Q0 doc rank score tag`. The labels' lines are `query 0 doc relevance`.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -140,10 +143,10 @@ def _rankings(path: Path, lines: pl.DataFrame, *, with_scores: bool = False) -> 
 
 
 def _doubts_of_order(path: Path, lines: pl.DataFrame) -> Iterator[Doubt]:
-    """Yield a warning if the score and rank columns of a TREC results file disagree on the order.
+    """Flag it as a suspected mistake if a TREC results file's scores do not follow its ranks.
 
-    That is, worse-ranked documents score higher, or many scores tie. If ordering by rank would
-    change the comparison's conclusion, no conclusion is reported.
+    That is, worse-ranked documents score higher, or many scores tie. The verdict is withheld if
+    ordering the documents by rank would change it.
     """
     steps = pl.col("score").sort_by("rank").diff()
     queries = (

@@ -1,7 +1,6 @@
-"""A general reader for JSON logs that hold one table of records.
+"""Reads an evaluation tool's JSON log into a table, and checks it against the tool's own totals.
 
-Each format, a `JsonLog`, states where its records are and what one means. The streaming, the choice
-of score and the check against the tool's own totals are done here.
+Each tool's format is a `JsonLog`, which says where its records are and how to read one.
 """
 
 from collections import Counter

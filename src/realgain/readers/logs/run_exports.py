@@ -246,8 +246,8 @@ def _notes_on_settings(
 ) -> Iterator[Check]:
     """Yield a warning if a setting, such as the learning rate, varies among one model's runs.
 
-    Only the columns in `free` are checked. Raises InputError instead of warning if `design`, the
-    columns that identify a run, has none for its seed or split.
+    `free` names the columns to check, and `design` those that identify a run. If runs are
+    identified only by their model, with no seed or split, raise InputError instead.
     """
     by_model = frame.partition_by(design["model_column"])
     # A parameter that is new for each run, such as a folder's name, says nothing. A download does

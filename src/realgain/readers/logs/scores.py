@@ -83,10 +83,10 @@ def _refuse_unchosen(others: Collection[str], chosen: Iterable[str], options: Op
 
 
 def mean_over_tasks(reason: str, tasks: pl.Series, options: Options) -> tuple[Finding, ...]:
-    """Return notices that the benchmark weights each task equally, but realgain weights each row.
+    """Point out that the benchmark weights each task equally, while realgain weights each row.
 
-    The first notice only informs. The second withholds the verdict if weighting by task would
-    change it. There are none if the user has already said how to treat tasks.
+    Return a note, and a `Doubt` (a suspected mistake) that withholds the verdict if weighting by
+    task would change it. Return neither if the user has already said how to treat tasks.
     """
     is_settled = options.named("task") or options.named("dataset")
     if is_settled or tasks.name in options.named("group"):

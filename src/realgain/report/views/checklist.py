@@ -41,7 +41,7 @@ def _line(check: Check, requirements: Sequence[Requirement]) -> CheckLine:
 
 
 def doubts(checks: list[Check]) -> list[Check]:
-    """Return the checks that found a problem that changes a verdict or a requirement."""
+    """Return the checks that suspect a mistake in the input that affects the outcome."""
     return [check for check in checks if check.headline]
 
 

@@ -1,4 +1,4 @@
-"""What the report of `claim` says about a published table: which of its wins hold."""
+"""Builds the report of the `claim` command on a published table, saying which of its wins hold."""
 
 from collections import Counter
 

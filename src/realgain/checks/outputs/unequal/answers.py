@@ -1,4 +1,4 @@
-"""Classes that were left unparsed."""
+"""Detects a model whose answers often match no valid class, as when they failed to parse."""
 
 from collections.abc import Iterator
 
@@ -12,9 +12,9 @@ from realgain.phrases import count
 
 
 def in_classes(seen: Inspection) -> Iterator[Step]:
-    """Yield a finding for each model that, unlike another, often predicts no valid class.
+    """Flag each model that gives an answer outside the known classes far more often than another.
 
-    They may be answers that failed to parse.
+    Those answers may have failed to parse, which would make the comparison unfair.
     """
     if not seen.decoded.stray_classes or seen.analysis.options.threshold is not None:
         return

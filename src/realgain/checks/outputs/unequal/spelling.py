@@ -1,4 +1,4 @@
-"""Texts whose characters look like the references', but are encoded or typeset otherwise."""
+"""Detects a model whose texts differ from the references in typography, such as curly quotes."""
 
 import re
 from collections import Counter
