@@ -1,4 +1,7 @@
-"""Tests whether the gain differs between slices. Differing verdicts alone do not show that."""
+"""Tests whether a model's gain differs between subsets of rows, such as between languages.
+
+A win on one subset and no clear result on another is not enough to show that.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping

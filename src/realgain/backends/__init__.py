@@ -1,1 +1,1 @@
-"""Backends hold the rows: in memory, in a query engine, or as battles between models."""
+"""Holds the data for a comparison: rows in memory or in a query engine, or head-to-head votes."""

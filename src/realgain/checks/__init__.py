@@ -1,1 +1,4 @@
-"""The checklist's checks. Each gives its evidence or says "unchecked"; warnings give a remedy."""
+"""Checks the data and results for problems, such as leaked rows, for the report's checklist.
+
+Each check gives its evidence or says "unchecked". A warning comes with a remedy.
+"""

@@ -46,7 +46,7 @@ def related_copies(analysis: Analysis, findings: Findings) -> Iterator[Related]:
 def _equal_outputs(analysis: Analysis, findings: Findings) -> Iterator[Related]:
     """Yield a grouping of rows that look like copies because their label and outputs are equal.
 
-    It is used only where no inputs were compared and no groups were given.
+    Yields nothing if duplicates were already sought by input, or if the user grouped the rows.
     """
     dataset = analysis.dataset
     runs = [own[0] for own in list(dataset.models.values())[:2] if own[0].example is None]
@@ -79,8 +79,8 @@ def check_copies(analysis: Analysis, findings: Findings) -> Check:
 def check_leaks(analysis: Analysis, findings: Findings) -> Iterator[Finding]:
     """Yield the check on whether test rows are also in the training data.
 
-    If some are, also yield a warning. The report then names a winner only if the result is the same
-    without those rows.
+    If some are, also yield a `Doubt`, which withholds the verdict unless it is the same without
+    those rows.
     """
     yield (check := check_leakage(findings, analysis.given.examples))
     yield from _copies_across_folds(analysis, findings)
@@ -97,9 +97,9 @@ def check_leaks(analysis: Analysis, findings: Findings) -> Iterator[Finding]:
 
 
 def _returning(analysis: Analysis, findings: Findings, check: Check) -> Iterator[Doubt]:
-    """Yield a warning if the same patients or users occur in both the test and training data.
+    """Flag a suspected mistake if the same patients or users are in the test and training data.
 
-    That may be intended, so the report still says which model is better.
+    That may be intended, so the report still gives its verdict, but no requirement can pass.
     """
     returning = findings.leaks.returning if findings.leaks else None
     if returning is None or returning.is_later or not returning.rows[analysis.kept].any():
@@ -114,7 +114,7 @@ def _returning(analysis: Analysis, findings: Findings, check: Check) -> Iterator
 
 
 def _copies_across_folds(analysis: Analysis, findings: Findings) -> Iterator[Doubt]:
-    """Yield a warning if models were tested on copies of rows in their own training folds."""
+    """Flag a suspected mistake if a fold's test rows have copies among its training rows."""
     if (copied := copied_across_folds(findings, analysis.given.examples)[analysis.kept]).any():
         yield _doubt(
             analysis,
@@ -126,10 +126,10 @@ def _copies_across_folds(analysis: Analysis, findings: Findings) -> Iterator[Dou
 
 
 def _doubt(analysis: Analysis, leaked: Bools, *, code: str, headline: str, remedy: str) -> Doubt:
-    """Return a warning that the test rows in the mask `leaked` were in the training data.
+    """Return a `Doubt` (a suspected mistake) saying that some test rows were in the training data.
 
-    It asks for the comparison to be repeated on the clean rows, to see whether the verdict holds.
-    If no clean row is left, or all are of one class, it says so instead.
+    `leaked` is a mask of those rows. The doubt asks for a rerun without them, to see whether the
+    verdict holds, unless that would leave no rows or only one class.
     """
     label, reading = analysis.dataset.examples.label, None
     if leaked.all():

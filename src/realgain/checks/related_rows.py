@@ -1,4 +1,7 @@
-"""Decide which undeclared relations between rows the test allows for, and report them."""
+"""Decides which detected links between rows, such as a shared patient, the test allows for.
+
+It also writes the report's checks about those links.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -55,7 +58,7 @@ class Related:
         return Check(self.relation.code, "warn", f"{self.evidence}.{after}", self.remedy)
 
     def ignored_by_test(self) -> Doubt:
-        """Return a warning that the test the user chose treats related rows as independent."""
+        """Flag a suspected mistake: the user's chosen test treats related rows as independent."""
         return Doubt(
             code=self.relation.code,
             headline=f"{flag('test')} ignores that the rows are related",
@@ -157,10 +160,10 @@ class Counting:
                 yield related.ignored_by_test()
 
     def _in_stretches(self, related: Related) -> Doubt | None:
-        """Return a warning that rows close in time are related, which the test in use ignores.
+        """Flag as a suspected mistake that the test treats rows close in time as independent.
 
-        It asks for a rerun with the rows grouped into 20 periods. Returns None if `related` is not
-        about time, or if that rerun is impossible.
+        The `Doubt` asks for a rerun with the rows grouped into 20 periods. Returns None if
+        `related` is not about time, or if that rerun is impossible.
         """
         if related.relation.time is None:
             return None

@@ -1,4 +1,4 @@
-"""The sample-size check: were there enough examples, groups or runs to see a difference?"""
+"""Checks whether there were enough examples, groups or runs to tell the models apart."""
 
 import math
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Are neighbouring rows related, as the errors of forecasts are?"""
+"""Checks whether neighbouring rows are correlated, as in a time series."""
 
 from collections.abc import Iterator
 
@@ -19,9 +19,10 @@ CODE = "time-order"
 
 
 def related_in_time(analysis: Analysis, found: Screen | None) -> Iterator[Related]:
-    """Yield a request to redo the test as a time series, if `found` shows correlated rows.
+    """Yield a request to treat the rows as a time series, if neighbouring rows are correlated.
 
-    The rows' times come from a column such as a date, or else from their order.
+    `found` is the result of looking for that correlation. The rows' times come from a column such
+    as a date, or else from their order.
     """
     if found is None or found.related is None or analysis.options.planned is not None:
         return

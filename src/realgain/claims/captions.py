@@ -1,7 +1,7 @@
-"""Reads what the words around a published table say about its numbers.
+"""Reads a published table's caption for hints, such as its metric or what ± stands for.
 
-A caption is prose, so a metric that it names never settles anything. It only stops a reading that
-goes against it.
+A metric named there is never assumed. It is used only to raise an error if it conflicts with how
+the scores would be read.
 """
 
 import math
@@ -49,7 +49,10 @@ class Caption:
 
     @property
     def stated(self) -> set[bool]:
-        """What the caption says is better: {True} if higher, {False} if lower, both or neither."""
+        """Whether the caption says that higher scores are better ({True}) or lower ones ({False}).
+
+        The set is empty if it says neither, and has both values if it says both.
+        """
         return {word in ("higher", "larger") for word in _STATED.findall(self.text.lower())}
 
     def refuse_other_spread(self, spread: str, runs: int) -> None:

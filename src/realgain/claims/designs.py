@@ -1,4 +1,4 @@
-"""The designs of a claim about two models: from accuracies, disagreements or means over runs."""
+"""Tests whether two models differ, using only published numbers such as their accuracies."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -154,8 +154,7 @@ class Disagreements(_OnRows):
 class Accuracies(_OnRows):
     """Tests whether two models differ, given only their accuracies on the same test set.
 
-    On how many examples they disagree is unknown, so it assumes the number that makes a difference
-    hardest to show.
+    It is not known how often they disagree, so the test assumes the least favourable case.
     """
 
     def __init__(

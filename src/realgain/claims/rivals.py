@@ -1,4 +1,7 @@
-"""Tells the methods that compete in a published table from its sizes, gains and upper bounds."""
+"""Finds which rows and columns of a published results table hold competing methods' scores.
+
+Others may hold model sizes, improvements or upper bounds such as human performance.
+"""
 
 from collections.abc import Mapping, Sequence
 

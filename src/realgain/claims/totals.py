@@ -80,7 +80,10 @@ def _log(path: Path) -> dict[str, Any]:
 
 
 def _model_names(paths: list[Path]) -> list[str]:
-    """Return the files' names or, if the folders tell them apart better, the folders'."""
+    """Return names for the two models, taken from their result files' names or folders.
+
+    If neither tells the two apart, they are "baseline" and "candidate".
+    """
     stems, folders = [p.stem for p in paths], [p.resolve().parent.name for p in paths]
     choices = [folders, stems] if stems[0].startswith("results") else [stems, folders]
     return next((each for each in choices if len(set(each)) == 2), ["baseline", "candidate"])

@@ -1,4 +1,4 @@
-"""The command line. It turns options into one call of the API, and its outcome into a status."""
+"""Runs the `realgain` command: parses its options, calls the API and sets the exit status."""
 
 import errno
 import os

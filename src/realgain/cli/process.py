@@ -1,4 +1,4 @@
-"""What the command gives its caller: the exit statuses, and safe writes to both streams."""
+"""Defines the command's exit statuses, and handles failed writes to stdout and stderr."""
 
 import os
 import sys

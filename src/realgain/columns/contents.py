@@ -1,4 +1,4 @@
-"""What a column's cells look like, as evidence for its role."""
+"""Inspects a column's values, to help guess whether it holds labels, scores, dates and so on."""
 
 import numpy as np
 import polars as pl

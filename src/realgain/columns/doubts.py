@@ -1,4 +1,7 @@
-"""Raise doubts where a column may have another role, each with the options that would give it."""
+"""Flags columns that may have been misread, such as predictions taken for scores.
+
+Each such `Doubt` can hold back the verdict, and names the options that would fix it.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -38,10 +41,10 @@ class PairedColumns:
 
 
 def doubt_roles(paired: PairedColumns, options: Options) -> Iterator[Doubt]:
-    """Yield warnings that the table may have been misread, with the options that would fix it.
+    """Yield a `Doubt` (a suspected mistake) for each way that the table may have been misread.
 
-    The supposed scores may be predictions of another column, the rows may be folds, runs or
-    repeated answers rather than examples, or the data sets may be tasks of one benchmark.
+    For example, the supposed scores may be predictions, or the rows may be cross-validation folds
+    rather than examples. Each doubt names the options that would fix it.
     """
     if paired.grades and not paired.first.is_log:
         yield from _truth(paired, options) or _answers_as_grades(paired, options)
@@ -56,7 +59,10 @@ def _pasted(options: Mapping[str, str]) -> str:
 
 
 def _truth(paired: PairedColumns, options: Options) -> list[Doubt]:
-    """Warn if the columns read as scores look like predictions of another column, the label."""
+    """Flag a suspected mistake if the columns read as scores seem to predict another column.
+
+    That column may then hold the true labels.
+    """
     if options.named("score") or options.named("preference"):
         return []
     is_wide = bool(paired.first.schema.models)
@@ -109,7 +115,10 @@ def _to_grade_by(label: Column, output: Column) -> dict[str, object]:
 
 
 def _unnamed_truth(paired: PairedColumns, options: Options) -> Column | None:
-    """Return a wide table's column that the models seem to predict, whatever its name, or None."""
+    """Return a column that seems to hold the true labels, judging by its values; or None.
+
+    This is for tables with one column of outputs for each model.
+    """
     if options.higher_is_better or options.lower_is_better or paired.has("dataset", "fold"):
         return None
     models = [cells.name for cells in paired.grades]
@@ -128,9 +137,10 @@ def _unnamed_truth(paired: PairedColumns, options: Options) -> Column | None:
 
 
 def _answers_as_grades(paired: PairedColumns, options: Options) -> list[Doubt]:
-    """Warn if columns named like predictions were compared as scores, because there is no label.
+    """Flag a suspected mistake if columns named like predictions were compared as scores.
 
-    The list is empty if the user named the score or its direction.
+    That happens when there is no label. The list is empty if the user named the score column, or
+    said whether higher is better.
     """
     names = list(dict.fromkeys(cells.name for cells in paired.grades))
     if options.higher_is_better or options.lower_is_better or options.named("score"):
@@ -149,7 +159,7 @@ def _answers_as_grades(paired: PairedColumns, options: Options) -> list[Doubt]:
 
 
 def _folds_or_runs(paired: PairedColumns) -> list[Doubt]:
-    """Return a warning, in a list, if an unused or id column seems to number folds or runs."""
+    """Flag a suspected mistake if an unused or id column seems to number folds or training runs."""
     ids = paired.by_role.get("id", ())
     for cells in (*paired.roleless, *ids):
         called = _what_it_numbers(cells)
@@ -200,10 +210,10 @@ def _has_fractions(paired: PairedColumns) -> bool:
 
 
 def _bare_scores(paired: PairedColumns, options: Options) -> list[Doubt]:
-    """Warn if a short table of scores may have a row for each cross-validation fold, not example.
+    """Flag a suspected mistake if a short table's rows may be cross-validation folds.
 
-    It warns if the scores have decimals and no column says what the rows are, as in the output of
-    `cross_val_score`.
+    They may be if the scores have decimals and no column says what the rows are, as in the output
+    of `cross_val_score`.
     """
     if paired.rows > MOST_FOLDS or paired.first.roles.run or options.planned:
         return []
@@ -228,7 +238,7 @@ def _bare_scores(paired: PairedColumns, options: Options) -> list[Doubt]:
 
 
 def _draws(paired: PairedColumns) -> Iterator[Doubt]:
-    """Warn if an id of several columns includes one that seems to number repeated answers.
+    """Flag a suspected mistake if one of the id columns seems to number repeated answers.
 
     With the id (question, sample), say, each question would count as several independent examples.
     """
@@ -257,7 +267,10 @@ def _draws(paired: PairedColumns) -> Iterator[Doubt]:
 
 
 def _tasks(paired: PairedColumns) -> Iterator[Doubt]:
-    """Warn if the `dataset` column may name tasks of one benchmark, which should be averaged."""
+    """Flag a suspected mistake if the `dataset` column may really name tasks of one benchmark.
+
+    Scores on such tasks should be averaged, not treated as separate data sets.
+    """
     # The test for separate data sets only counts wins, so it would overlook a very large loss on a
     # few.
     for cells in () if paired.has("fold") else paired.by_role.get("dataset", ()):

@@ -1,4 +1,4 @@
-"""Leave out the labels that `ignore_label` names, and refuse stray text among numeric labels."""
+"""Drops labels that the user asked to ignore, and refuses stray text among numeric labels."""
 
 from dataclasses import replace
 
@@ -53,7 +53,7 @@ def is_among(cells: Column, classes: set[str]) -> Bools:
 
 
 def _without_tokens(dataset: Dataset, label: Column, ignored: set[str]) -> tuple[Dataset, int]:
-    """Remove the tokens whose label is `ignored`, such as −100, from label and output lists.
+    """Remove tokens with an `ignored` label, such as −100, from the label and output lists.
 
     Returns the new data set, and how many tokens were removed.
     """

@@ -82,7 +82,10 @@ def only_task(structure: Structure) -> Column | None:
 
 
 def _arrival(structure: Structure) -> Ints:
-    """Return the examples' indexes in order of arrival. With groups, keep only each one's first."""
+    """Return the examples' indexes in the order in which their results arrived.
+
+    If the examples come in groups, only the first example of each group is included.
+    """
     order = structure.dataset.examples.in_order()
     if structure.groups is None:
         return order
@@ -123,7 +126,7 @@ def _in_blocks(codes: Ints) -> bool:
 
 
 def doubt_order(structure: Structure, blocks: Blocks | None) -> Iterator[Finding]:
-    """Yield any sign that an unfinished evaluation does not run in random order."""
+    """Yield a finding if an unfinished evaluation seems not to run its examples in random order."""
     shuffle = f"Run the examples in random order, as {either('realgain.race', 'race')} does"
     if blocks:
         message = f"The examples arrive sorted by {blocks.what}"

@@ -1,4 +1,7 @@
-"""Cross-validation on one data set. Folds share training rows, so they are not independent."""
+"""Tests whether two models differ, from their cross-validation scores on one data set.
+
+The tests allow for the folds sharing training rows.
+"""
 
 import math
 from collections.abc import Mapping
@@ -33,7 +36,7 @@ _LEAST_TEST_FRACTION = 0.04
 def _test_folds(
     noise: "Folds", baseline: str, candidate: str, *, five_by_two: bool = False
 ) -> Inference:
-    """Test the two models' difference over cross-validation folds, and return the result.
+    """Test whether two models' cross-validation scores differ by more than chance.
 
     This runs the corrected t-test, or the 5x2cv test if `five_by_two` is set.
     """
@@ -166,7 +169,8 @@ class Folds(ByPart):
     def infer(self, baseline: str, candidate: str) -> Inference:
         """Test whether the models differ over the folds, by Nadeau and Bengio's corrected t-test.
 
-        If each row has a score, the rows are tested too, and the less certain result is returned.
+        If each row has a score, a second test compares the models row by row, and the less certain
+        of the two results is returned.
         """
         # The test on rows allows for a learner whose predictions change with its training set.
         result = super().infer(baseline, candidate)

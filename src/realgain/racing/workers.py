@@ -1,4 +1,4 @@
-"""The threads and the event loop on which a race's calls run."""
+"""Provides the threads and the event loop on which `race` calls the models that it compares."""
 
 import asyncio
 import functools

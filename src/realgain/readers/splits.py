@@ -51,7 +51,7 @@ def of_indices(pairs: Sequence[tuple[Any, Any]]) -> Splits:
 
 
 def of_search(search: Any) -> Splits:
-    """Describe the splits of a fitted scikit-learn search, from its `cv`."""
+    """Describe the cross-validation splits of a fitted search, such as a GridSearchCV."""
     cv, splits = search.cv, int(search.n_splits_)
     if isinstance(cv, list | tuple):
         return of_indices(cv)

@@ -1,4 +1,4 @@
-"""The records of a `compare`, `rank` or `claim` result."""
+"""Defines the dataclasses that hold the results of the `compare`, `rank` and `claim` commands."""
 
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -161,7 +161,10 @@ _PARTICULARS = frozenset(each.name for each in fields(Particulars))
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """The test of a candidate against a baseline, on one metric and slice."""
+    """Holds the result of comparing a candidate model with a baseline on one metric.
+
+    It covers the whole test set, or the subset of rows that `slice` names.
+    """
 
     baseline: str
     candidate: str
@@ -305,7 +308,7 @@ class HistoryUse:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdicts(Record):
-    """The result of `compare`, `rank` and `claim`."""
+    """Holds the whole result of `compare`, `rank` or `claim`: scores, comparisons and checks."""
 
     settings: Settings
     design: DesignInfo

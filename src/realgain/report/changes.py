@@ -1,4 +1,4 @@
-"""The examples that were fixed and broken, as a data frame or a CSV file."""
+"""Exports the examples that a candidate model fixed or broke, as a data frame or a CSV file."""
 
 import re
 from collections.abc import Sequence

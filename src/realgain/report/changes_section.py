@@ -1,4 +1,4 @@
-"""The page's "What changed" section, as plain values for its template."""
+"""Prepares the HTML report's "What changed" section: the examples a candidate fixed or broke."""
 
 import math
 from dataclasses import dataclass, replace

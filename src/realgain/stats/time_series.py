@@ -1,4 +1,7 @@
-"""Tests for the mean of a series whose neighbours are related, as forecast errors are."""
+"""Tests whether a time series, such as two forecasts' difference in error, averages zero.
+
+The tests allow for neighbouring values being correlated.
+"""
 
 import math
 from dataclasses import dataclass
@@ -169,10 +172,10 @@ def diebold_mariano(series: Floats, added_variance: float = 0.0) -> Inference:
 
 
 def without_seasons(series: Floats, phase: Ints) -> tuple[Floats, float]:
-    """Return the series with its seasonal pattern removed, and the seasonal bias of its mean.
+    """Remove a repeating pattern, such as a weekly one, from a time series.
 
-    `phase` is each value's place in the cycle, such as its weekday. The bias comes from an
-    incomplete cycle, in which some places occur more often than others.
+    `phase` is each value's place in the cycle, such as its weekday. Returns (the new series, how
+    far the mean is off because some places in the cycle occur more often than others).
     """
     pattern = sum_by(phase, series) / np.bincount(phase)
     return series - pattern[phase] + series.mean(), float(series.mean() - pattern.mean())

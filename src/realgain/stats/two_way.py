@@ -1,4 +1,4 @@
-"""The two-way t-test, which counts the noise of both retraining and the test set."""
+"""Tests whether two models differ, allowing for chance in both training and the test examples."""
 
 import math
 from collections.abc import Sequence
@@ -62,8 +62,8 @@ class TwoWayNoise:
     def few_runs(self) -> tuple[Part, ...]:
         """The variance that training seeds add to each retrained model's score, if runs are few.
 
-        Each comes with its degrees of freedom. Empty if every such model has at least `FEW_RUNS`
-        runs.
+        Each item is (variance, degrees of freedom). Empty if every model that was trained more than
+        once has at least `FEW_RUNS` runs.
         """
         # With so few runs these are too uncertain to pool, so `split_t` takes them separately.
         if self.runs.round(9).min(initial=FEW_RUNS) >= FEW_RUNS:
@@ -81,7 +81,10 @@ class TwoWayNoise:
         return float(np.maximum(self.seeds - self.residual, 0).sum()) / self.variance
 
     def scaled(self, *, units: float = 1.0, runs: float = 1.0) -> "TwoWayNoise":
-        """Predict the variances with `units` times the examples and `runs` times the runs."""
+        """Predict the variances if there were more examples or runs; `runs=2` doubles the runs.
+
+        `units` multiplies the number of examples in the same way.
+        """
         shared = np.minimum(self.residual, self.seeds)
         residual = shared / (units * runs)
         return TwoWayNoise(

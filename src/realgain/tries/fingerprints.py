@@ -1,6 +1,6 @@
-"""Hashes that tell one test set, or one model's outcomes, from another, and reveal neither.
+"""Hashes test sets and models' outputs, to recognise them later without storing the data.
 
-They are stored, so they must stay the same in every release and on every machine.
+The hashes are saved, so they must stay the same in every release and on every machine.
 """
 
 import hashlib

@@ -1,4 +1,4 @@
-"""Reduce an engine's rows to counts and sums, and set up the statistical tests from those."""
+"""Compares models without loading their rows, from sums computed by Polars, DuckDB or Spark."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -343,13 +343,11 @@ def _level(score: str) -> str:
 
 
 def _summable(terms: MetricColumns, within: str) -> MetricColumns:
-    """Return the names of the columns that a query must sum to compute one metric.
+    """Return `terms`, a metric and its column names, in a form that can be computed from sums.
 
-    `terms` holds the metric and its column names, and is returned as is unless the metric is ROC
-    AUC.
+    Only ROC AUC needs a change: its raw scores are swapped for columns that say how well each row
+    is ranked among the rows with the same value in column `within`.
     """
-    # Raw scores cannot be summed into an AUC, so it uses columns that say how well each row is
-    # ranked among rows with the same `within` value.
     if not terms.metric.is_auc:
         return terms
     outputs = {model: [f"{name}_{within}"] for model, (name,) in terms.outputs.items()}

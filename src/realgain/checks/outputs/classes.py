@@ -39,7 +39,7 @@ def _strays(seen: Inspection, run: Outputs) -> dict[int, str]:
 
 
 def respelled(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if answers match a class except for their case, quotes or full stop."""
+    """Flag a suspected mistake if predictions match a class but for case or punctuation."""
 
     def plain(name: str) -> str:
         return re.sub(r"^[\s\"'(*]+|[\s\"').,!*]+$", "", name).casefold()
@@ -65,7 +65,7 @@ def respelled(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def renumbered(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if the predicted classes fit the labels far better when renumbered."""
+    """Flag a suspected mistake if the predicted classes fit far better when renumbered."""
     numbers = better_numbering(run, run.values.astype(np.int64), _size(seen, run))
     if numbers is None:
         return None

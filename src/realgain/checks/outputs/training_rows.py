@@ -21,7 +21,10 @@ _TELLING = 3
 
 
 def doubt_training_rows(analysis: Analysis) -> Iterator[Doubt]:
-    """Yield a warning if a column such as `split` marks only some of the rows as training data."""
+    """Flag a suspected mistake if a column like `split` marks some rows as training data.
+
+    Nothing is flagged if it marks all of them.
+    """
     for column in analysis.dataset.examples.roleless:
         trained = _marked(column, analysis)
         if trained is not None and trained.any() and not trained.all():

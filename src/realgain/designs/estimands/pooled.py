@@ -1,4 +1,4 @@
-"""A metric over all the rows at once, with their sample weights, averaged over a model's runs."""
+"""Computes a model's metric over all the rows at once, and averages it over training runs."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -21,7 +21,10 @@ from realgain.stats.resampling import Resampling
 
 
 def with_weights(answers: ModelAnswers, structure: Structure) -> tuple[ModelAnswers, Units]:
-    """Return the models' outputs with sample weights applied, and the rows' weights as `Units`."""
+    """Apply the data's weight column, if it has one, to the models' outputs.
+
+    Returns (the weighted outputs, a `Units` object that holds each row's weight).
+    """
     rows = Units.rows(structure.size)
     if (column := structure.dataset.examples.column("weight")) is None:
         return answers, rows

@@ -1,4 +1,7 @@
-"""One run of each model, on rows that come in groups such as patients or documents."""
+"""Tests whether two models differ when the rows come in groups, such as patients or documents.
+
+Each model has a single training run.
+"""
 
 import math
 from collections.abc import Sequence
@@ -48,9 +51,9 @@ WILD_CLUSTER = HypothesisTest(
 
 
 def _with_floor(result: Inference, floor: Inference) -> Inference:
-    """Return `result`, with a p-value and an interval at least as large as those of `floor`.
+    """Return the test result `result`, made no more certain than the test result `floor`.
 
-    `result` is from the test on groups, and `floor` from the test on single rows.
+    It takes the larger p-value, and an interval that covers both.
     """
     noises = [noise for noise in (result.noise, floor.noise) if noise]
     return less_certain(result, floor).changed(noise=Weakest(noises) if noises else None)
@@ -119,7 +122,7 @@ class Groups(Independent, Shortcuts):
     def wild_cluster(self, baseline: str, candidate: str) -> Inference:
         """Test whether the models differ, by resampling whole groups (the wild cluster bootstrap).
 
-        The p-value and the interval are never smaller than if the rows were independent.
+        The p-value is never smaller, nor the interval narrower, than if the rows were independent.
         """
         by_group, by_row = self._gaps(baseline, candidate)
         if not (by_group.defined and by_row.defined):

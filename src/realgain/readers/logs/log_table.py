@@ -32,7 +32,7 @@ class Conditions:
 
 @dataclass(frozen=True)
 class DifferingTotal:
-    """A mismatch between a total that a tool reports and the one computed from its rows."""
+    """Records that a log's overall score differs from the one computed from its rows."""
 
     place: str
     """The file, or the task in it."""

@@ -50,7 +50,7 @@ def main_charts(result: records.Record, shown: ChartData) -> list[Chart]:
 
 
 def further_charts(result: records.Record, shown: ChartData) -> list[Chart]:
-    """Return the charts for the page's section "A closer look"."""
+    """Return the secondary charts, which the HTML report shows under "A closer look"."""
     if not isinstance(result, records.Verdicts):
         return []
     if result.command != "rank":

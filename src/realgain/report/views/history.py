@@ -1,4 +1,4 @@
-"""Builds the `history` command's report: past comparisons, and how worn the test set is."""
+"""Builds the `history` command's report: past comparisons, and what reusing a test set costs."""
 
 from realgain import phrases
 from realgain.flags import flag

@@ -1,4 +1,4 @@
-"""What a report says about one candidate against the baseline, on one metric."""
+"""Writes the report's text on how one candidate compares with the baseline on one metric."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Rankings that were cut off, left unfiltered or given other ids."""
+"""Detects search results that make a comparison unfair, as when one model's are cut short."""
 
 from collections.abc import Iterator
 
@@ -61,8 +61,8 @@ def _extra_documents(items: Items, run: Listed, peer: Listed) -> Step | None:
 def _never_relevant(items: Items) -> Iterator[tuple[str, pl.Expr, float]]:
     """Yield filters for retrieved documents that can never earn credit, such as a duplicate.
 
-    Each is (description, filter expression, threshold). The threshold is the share of queries that
-    must have such a document for a warning.
+    Each is (description, filter expression, threshold). A model is flagged only if at least that
+    share of its queries have such a document.
     """
     judged = items.judged
     pair = pl.struct("row", "key")
