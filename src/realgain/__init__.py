@@ -1,4 +1,4 @@
-"""Is this model really better than that one, or is the gap noise?"""
+"""Tests whether one model is really better than another, or the difference is just noise."""
 
 import importlib
 from typing import TYPE_CHECKING

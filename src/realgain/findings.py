@@ -1,4 +1,4 @@
-"""What a check returns: a line for the checklist, or a doubt about how the input was read."""
+"""Defines what checks return: a line for the report, or a suspected mistake in the input."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,11 +34,11 @@ class OtherSources(Reading):
 
 @dataclass(frozen=True, kw_only=True)
 class Doubt:
-    """A warning that the input may have been misread, such as with its classes numbered wrongly.
+    """A suspected mistake in the input, such as misnumbered classes, that can hold back a verdict.
 
-    `reading` is another way to interpret the input. The comparison is rerun that way, and a verdict
-    is withheld unless it holds both ways. With no `reading`, the verdicts concerned are withheld
-    outright.
+    If `reading` gives another way to interpret the input, the comparison is rerun that way, and
+    only the verdicts that hold both ways stand. Otherwise all the verdicts concerned are withheld.
+    With `withholds=False`, they are shown but fail any `--require` condition.
     """
 
     code: str = "outputs"

@@ -71,7 +71,7 @@ def _side(p: float, alpha: float) -> int:
 
 
 def number(value: float, *, signed: bool = False, digits: int = 3) -> str:
-    """Return a value to a few significant digits, without an exponent at everyday sizes."""
+    """Format a number to `digits` significant digits, with an exponent only if tiny or huge."""
     sign = "+" if signed else ""
     if value == 0:
         return "0"

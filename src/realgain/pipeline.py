@@ -1,4 +1,4 @@
-"""From sources to a result: the steps of `compare` and `rank`, the same for every backend."""
+"""Runs the steps of `compare` and `rank`: load the data, test it, check it, build a result."""
 
 import gc
 from collections.abc import Iterable, Iterator, Sequence

@@ -59,9 +59,10 @@ class Family:
         )
 
     def judging(self, slice_name: str | None) -> "Family":
-        """Return the set of comparisons that this slice's p-values were corrected together with.
+        """Return the group of comparisons that shares this slice's multiple-comparison correction.
 
-        The whole test set (`slice_name` None) and the slices may have been corrected separately.
+        A `slice_name` of None means the whole test set, which may be corrected apart from its
+        slices.
         """
         return self.parts[slice_name is not None] if self.parts else self
 

@@ -1,4 +1,4 @@
-"""The grid of models × data sets or tasks, with who is shown to beat whom in each."""
+"""Builds a table of each model's score on each data set or task, marking who beats whom."""
 
 import itertools
 import math
@@ -43,10 +43,10 @@ def correction_within(options: Options) -> str:
 def outcomes(
     tests: Mapping[Pair, tuple[float, bool]], options: Options, hidden: int = 0
 ) -> dict[Pair, Outcome]:
-    """Return each pair of models' verdict on one data set, corrected for multiple comparisons.
+    """Return the verdict for each pair of models on one data set, corrected for testing many.
 
-    `tests` maps a pair to (its p-value, whether its second model leads). `hidden` counts the pairs
-    with models that were tried and are not shown.
+    `tests` maps a pair to (its p-value, whether its second model leads). `hidden` is the number of
+    further pairs to correct for, from models that were tried but are not in the report.
     """
     p_values = np.maximum([p for p, _ in tests.values()], SMALLEST_P)
     corrected = corrections.correct(correction_within(options), p_values, hidden, options.alpha)
@@ -113,7 +113,7 @@ def _ranks(design: Design, models: Sequence[str]) -> dict[tuple[str, str], float
 
 
 def _parts(scope: Scope) -> list[Scope]:
-    """Split one metric's test into a separate one for each data set or task."""
+    """Split a comparison of models on one metric into one comparison per data set or task."""
     noises = [each.noise for each in (scope.design, *scope.others)]
     views = [noise.tasks for noise in noises if isinstance(noise, Strata)]
     if len(views) < len(noises):

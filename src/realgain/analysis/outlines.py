@@ -1,4 +1,4 @@
-"""Readable forms of rankings, tag sequences and boxes, for the page's list of changed examples."""
+"""Makes rankings, tag sequences and boxes readable, for the examples in the HTML report."""
 
 from collections.abc import Sequence
 from dataclasses import replace

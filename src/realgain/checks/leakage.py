@@ -1,4 +1,4 @@
-"""The leakage check: are test examples also in the training data?"""
+"""Checks whether test examples are also in the training data."""
 
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -68,7 +68,7 @@ def check_leakage(findings: Findings, examples: Examples) -> Check:
 
 
 def returning_words(returning: Returning) -> tuple[str, str]:
-    """Return (message, advice) to report that test patients or users are in the training data."""
+    """Return (message, advice) saying that the test set's patients or users are in training too."""
     name = quoted([returning.column])
     later = ", from an earlier period" if returning.is_later else ""
     return (

@@ -1,4 +1,4 @@
-"""Did the models answer the same examples, and what became of the outputs that are missing?"""
+"""Checks that the models answered the same examples, and reports on any missing outputs."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +31,7 @@ def check_same_examples(analysis: Analysis, family: Family) -> Iterator[Finding]
 
 
 def given_twice(sources: Sequence[Source]) -> Iterator[Doubt]:
-    """Yield a warning if the same file was given twice, so that a model is compared with itself."""
+    """Flag, as a suspected mistake, each file given twice and so compared with itself."""
     paths = Counter(each.path.resolve() for each in sources if each.path)
     for path in (path for path, times in paths.items() if times > 1):
         yield Doubt(
@@ -120,8 +120,8 @@ def identical_outputs(family: Family) -> Iterator[Check]:
 def _dropped(analysis: Analysis) -> Iterator[Finding]:
     """Yield a warning that examples with missing outputs were left out.
 
-    If the models failed on different examples, also ask for the comparison to be repeated with each
-    failure given the worst score, to see whether the verdict holds.
+    If the models failed on different examples, also yield a `Doubt` (a suspected mistake), which
+    holds back any verdict that changes when each failure is given the worst score.
     """
     left_out = np.flatnonzero(analysis.dropped())
     examples = analysis.given.examples
@@ -145,10 +145,10 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
 def doubt_failures(
     failures: Mapping[str, int], counted: Reading, metric: str | None = None
 ) -> Doubt:
-    """Return a warning that leaving out missing outputs may favour the model that fails most.
+    """Flag, as a suspected mistake, that dropping missing outputs may favour a model.
 
-    `failures` is each model's number of missing outputs. `counted` is a rerun of the comparison
-    that keeps those examples; the warning is shown only if that changes the result.
+    `failures` is each model's number of missing outputs. `counted` says how to rerun the comparison
+    with those examples kept. The `Doubt` is reported only if that rerun changes the result.
     """
     most, least = (pick(failures, key=failures.__getitem__) for pick in (max, min))
     message = f"{most} lacks {count(failures[most], 'output')} that another model has"

@@ -1,4 +1,4 @@
-"""Do the tasks share a scale, as a median or an interquartile mean of their scores needs?"""
+"""Checks that tasks' scores share a scale before their median or middle half is trusted."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -20,10 +20,10 @@ from realgain.phrases import number
 
 
 def doubt_scales(analysis: Analysis) -> Iterator[Doubt]:
-    """Yield a warning if a median is taken over tasks whose scores are on very different scales.
+    """Flag a median over tasks with very different score scales, as a suspected mistake.
 
-    It then reflects only the tasks whose scale happens to lie in the middle. The same goes for an
-    interquartile mean (the mean of the middle half), and for data sets in place of tasks.
+    Such a median reflects only the tasks whose scale happens to lie in the middle. The same goes
+    for an interquartile mean (the mean of the middle half), and for data sets in place of tasks.
     """
     for answers in analysis.answers:
         metric = answers.metric

@@ -14,7 +14,7 @@ def stem(path: Path) -> str:
 
 
 def distinct_names(names: Sequence[str], paths: Sequence[Path | None]) -> list[str]:
-    """Return the names, with those that clash replaced by what differs between their paths."""
+    """Make the models' names unique, replacing any that clash by what differs in their paths."""
     places = defaultdict(list)
     for i, name in enumerate(names):
         places[name].append(i)

@@ -1,4 +1,4 @@
-"""Comparisons across unrelated data sets, each of which counts once (Demšar 2006)."""
+"""Compares models across unrelated data sets, giving each equal weight (Demšar 2006)."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -39,19 +39,19 @@ def _luck_carries_over(tables: Iterable[Floats]) -> bool:
     """Whether a training run that scores high on one data set tends to score high on the others.
 
     `tables` has one table of scores for each model: runs × data sets, with NaN where there is none.
-    Each gets a Friedman test, and Fisher's method combines the p-values.
     """
+    # Each table gets a Friedman test, and Fisher's method combines the p-values.
     usable = [each for each in map(_with_several_scores, tables) if len(each) > 1]
     evidence = -2 * sum(math.log(max(friedman_with_gaps(each.T), SMALLEST_P)) for each in usable)
     return bool(usable and chdtrc(2 * len(usable), evidence) < _CARRY_OVER_LEVEL)
 
 
 def _luck_of_runs(table: Floats) -> Part | None:
-    """Estimate how much a model's overall score varies from one training run to the next.
+    """Return the variance of a model's overall score from one training run to the next.
 
-    Only luck that a run has on all the data sets at once counts. `table` has scores as runs × data
-    sets. Returns the variance, or None unless two runs each have several scores.
+    `table` has scores as runs × data sets. None if fewer than two runs cover several data sets.
     """
+    # Only luck that a run has on all the data sets at once counts.
     if len(table := _with_several_scores(table)) < 2:
         return None
     luck, present = np.nanmedian(table - np.nanmean(table, axis=0), axis=1), ~np.isnan(table)
@@ -102,8 +102,8 @@ class Datasets(ByPart, Shortcuts):
     def infer(self, baseline: str, candidate: str) -> Inference:
         """Test whether one model tends to beat the other across data sets (Wilcoxon's test).
 
-        If some training runs score high on all the data sets at once, the result is made less
-        certain.
+        The p-value is raised if a lucky training run tends to score high on all the data sets at
+        once.
         """
         result = super().infer(baseline, candidate)
         if not _luck_carries_over(self.by_run[name] for name in (baseline, candidate)):

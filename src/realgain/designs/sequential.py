@@ -1,4 +1,4 @@
-"""The `planned` option: verdicts that stay valid however often you check a running evaluation."""
+"""Keeps verdicts valid however often a running evaluation is checked (the `planned` option)."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -107,7 +107,10 @@ class Sequential(Wrapper):
         return self.inner.obstacle()
 
     def _labels_are_unsteady(self) -> bool:
-        """Whether the human-labelled examples cluster early or late in the run, beyond chance."""
+        """Whether the examples that humans labelled come mostly early or late in the evaluation.
+
+        A trend small enough to be chance does not count.
+        """
         assert isinstance(self.inner, Judge)
         order = self.structure.dataset.examples.in_order()
         labelled, groups = self.inner.people.labelled[order], self.structure.groups
@@ -167,7 +170,7 @@ class Sequential(Wrapper):
         return fixed and at_any_look(fixed, self.boundary, SEQUENTIAL.name)
 
     def estimate(self, model: str, baseline: str | None = None) -> Estimate:
-        """Return the model's metric, minus the baseline's if given, with a variance of NaN."""
+        """Return the model's score, minus the baseline's if given. The variance is left as NaN."""
         # Without a variance, callers skip testing whether the result differs between subsets of the
         # data. That test is not valid when a running evaluation is checked again and again.
         return Estimate(self.estimand.difference(model, baseline), math.nan, 0)

@@ -1,4 +1,4 @@
-"""One point on the ROC curve: the sensitivity at a specificity, or the other way round."""
+"""Computes a classifier's sensitivity at a required specificity, or the other way round."""
 
 import math
 from collections.abc import Callable

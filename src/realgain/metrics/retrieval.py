@@ -125,11 +125,12 @@ def _decode(
 
 
 def _doubt_unlisted(metric: MetricDefinition, label: Lists, outputs: list[Lists]) -> list[Finding]:
-    """Warn if the labels seem to cover only the items that some model retrieved.
+    """Flag, as a suspected mistake, labels that cover only the items that some model retrieved.
 
-    The sign is that each model lacks a relevant item that another has. Relevant items that no model
-    found would then go uncounted, inflating every score. For recall, this raises instead.
+    Relevant items that no model found would go uncounted, inflating every score. For recall, this
+    raises InputError instead.
     """
+    # The sign is that each model lacks a relevant item that another has.
     is_relevant = label.items.numbers() > 0
     for output in outputs:
         if not (is_relevant[~output.column.missing()[label.row]] & output.items.missing()).any():
@@ -228,7 +229,10 @@ def _require_scores(label: Lists, output: Lists) -> None:
 
 
 def _documents(lists: Lists) -> tuple[pl.Series, Floats | None]:
-    """Return the lists' document ids as text, and the numbers if items are (id, number) pairs."""
+    """Return (ids, numbers) for the documents in `lists`, with the ids as text.
+
+    The numbers, such as scores, are None unless the items are (id, number) pairs.
+    """
     ids, numbers = lists.items.values, None
     if isinstance(ids.dtype, pl.Struct) and len(ids.dtype.fields) == 2:
         ids, beside = ids.struct.unnest()

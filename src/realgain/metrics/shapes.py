@@ -1,4 +1,4 @@
-"""The shapes that labels and outputs come in. Each kind of metric lists those that it takes."""
+"""Identifies what kind of data the labels and outputs are, such as classes, text or boxes."""
 
 from dataclasses import dataclass
 from enum import Enum

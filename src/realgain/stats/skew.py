@@ -1,4 +1,4 @@
-"""Long tails: how to tell them, and a t-test that allows for their skew."""
+"""Detects data with a few extreme values, and provides a t-test that allows for them."""
 
 import math
 from dataclasses import replace

@@ -25,18 +25,16 @@ class Part(NamedTuple):
 
 
 def half_width(parts: Sequence[Part], level: float) -> float:
-    """Return half the width of a confidence interval, given several sources of variance.
-
-    It is √Σ t²·V, for each source's variance V and the t quantile of its own degrees of freedom.
-    """
+    """Return half the width of a confidence interval, given several sources of variance."""
+    # This is √Σ t²·V, for each source's variance V and the t quantile of its degrees of freedom.
     return math.hypot(*(stdtrit(df, level / 2) * math.sqrt(v) for v, df in parts if v > 0))
 
 
 def equivalent_df(parts: Sequence[Part], level: float = 0.05) -> float:
-    """Return one number of degrees of freedom to stand for several sources of variance.
+    """Return the degrees of freedom of a plain t-test that matches `split_t`'s interval.
 
-    A plain t-test with that number gives the same confidence interval as treating each source in
-    `parts`, such as seeds or test rows, separately.
+    `parts` has the variance and degrees of freedom from each source, such as seeds or test rows.
+    The two confidence intervals are equally wide at `level`, where 0.05 means 95%.
     """
     dfs = [df for variance, df in parts if variance > 0] or [df for _, df in parts]
     if min(dfs) == max(dfs):
@@ -46,9 +44,10 @@ def equivalent_df(parts: Sequence[Part], level: float = 0.05) -> float:
 
 
 def split_t(test: str, estimate: float, parts: Sequence[Part]) -> Inference:
-    """Test an estimate against zero, given its variance from each source, such as seeds and rows.
+    """Test whether an estimate differs from zero, when its variance has several sources.
 
-    Each source in `parts` keeps its own degrees of freedom. With one, this is Student's t-test.
+    `parts` has each source's variance and degrees of freedom, such as for seeds and for test rows.
+    With one source, this is Student's t-test.
     """
     parts = [part for part in parts if part.variance > 0]
     error = math.sqrt(sum(part.variance for part in parts))

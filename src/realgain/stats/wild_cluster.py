@@ -41,10 +41,10 @@ _BATCH, _BATCH_WEIGHTS = 8192, 60_000
 def wild_cluster(
     influence: Influence, spread: float, resampling: Resampling, bounds: Interval = UNBOUNDED
 ) -> Inference:
-    """Test an estimate against zero when rows come in groups, by the wild cluster bootstrap.
+    """Test whether an estimate differs from zero, when rows come in groups such as patients.
 
-    `spread` is a rough standard error above zero, which scales the search for the interval's ends.
-    With many groups, or many comparisons, Student's t is used instead.
+    It uses the wild cluster bootstrap or, with many groups or many comparisons, a t-test. `spread`
+    is a rough standard error, above zero, to guide the search for the confidence interval.
     """
     # Groups that agree exactly would otherwise divide by zero. The row-level floor decides then.
     least = 1e-9 * spread
@@ -177,10 +177,9 @@ def _count_extreme(curves: Floats, d: float, threshold: float) -> int:
 
 
 def _peaks(curves: Floats) -> Floats:
-    """Return an upper bound on each resample's squared t statistic, whatever the true difference.
-
-    A resample whose bound is below the observed statistic can be skipped when counting extremes.
-    """
+    """Return the largest squared t statistic that each bootstrap resample could ever give."""
+    # The bound holds whatever the true difference. A resample whose bound is below the observed
+    # statistic can be skipped when counting extremes.
     a, b, constant, linear, quadratic = curves
     determinant = constant * quadratic - linear**2 / 4
     sound = determinant > 1e-6 * np.abs(constant * quadratic) + 1e-300
@@ -190,9 +189,10 @@ def _peaks(curves: Floats) -> Floats:
 
 @lru_cache(maxsize=1)
 def _kept_weights(groups: int, resampling: Resampling, enumerated: bool) -> list[Floats]:
-    """Return the bootstrap's weights, in batches of groups × resamples.
+    """Return the random multipliers that the bootstrap applies to each group of rows.
 
-    They are cached, since every pair of models uses the same weights.
+    Each array is one batch, with a row per group and a column per resample. They are cached, since
+    every pair of models uses the same ones.
     """
     if enumerated:
         weights = np.array(list(itertools.product(_WEBB, repeat=groups))).T

@@ -40,7 +40,7 @@ def start(path: Path) -> None:
 
 
 def read(path: Path) -> list[Try]:
-    """Return the tries recorded in a history file, oldest first.
+    """Return the model comparisons recorded in a history file, oldest first.
 
     Raises InputError if the file is missing, damaged or not a history file.
     """

@@ -1,4 +1,4 @@
-"""Refuses requirements, and sets of gate options, that cannot be judged."""
+"""Rejects invalid `--require` conditions, and options that conflict with each other."""
 
 from collections.abc import Sequence
 

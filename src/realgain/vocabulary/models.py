@@ -1,4 +1,4 @@
-"""Sets of names that suggest a model, or a kind of baseline such as `dummy` or `naive`."""
+"""Guesses from names which model is the baseline, and what the models' columns measure."""
 
 from collections.abc import Sequence
 

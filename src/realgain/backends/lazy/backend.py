@@ -1,4 +1,4 @@
-"""The backend for rows that stay in Polars, DuckDB or Spark."""
+"""Compares models on rows that stay in Polars, DuckDB or Spark, without loading them all."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -30,7 +30,10 @@ from realgain.records import DesignInfo
 
 
 class LazyBackend(Backend):
-    """The backend for a query engine: it tests all the rows, and runs the checks on a sample."""
+    """Compares models on rows that stay in a query engine: Polars, DuckDB or Spark.
+
+    The significance tests use all the rows. The search for mistakes in the outputs uses a sample.
+    """
 
     unchecked = "Not checked: only counts and sums were read, and a sample of the rows."
 
@@ -105,9 +108,10 @@ class LazyBackend(Backend):
 
     @property
     def _to_count(self) -> list[Suspect]:
-        """The ways that rows seem related, such as by patient, which the test must allow for.
+        """The suspected links between rows, such as a shared patient, that the test must allow for.
 
-        Empty if the user chose a specific statistical test.
+        Links that the user chose to accept are left out. Empty if the user chose the statistical
+        test.
         """
         accepted = self.options.accept
         return [] if self.options.test else [s for s in self.suspects if s.code not in accepted]
@@ -196,11 +200,11 @@ class LazyBackend(Backend):
             return self._carried(reading)
 
     def _exactly(self, reading: OtherOptions) -> list[Scope]:
-        """Recompute the data to test from all the rows, using the options in `reading.options`.
+        """Set up the comparisons again on all the rows, with the options in `reading.options`.
 
-        This shows whether other options would change the verdict. The query engine does the work if
-        it can. Otherwise the rows are loaded into memory, if they fit.
+        The caller tests them to see whether those options would change the verdict.
         """
+        # The query engine does the work if it can. Otherwise the rows are loaded, if they fit.
         options = self.options.changed(**reading.options)
         try:
             if "test" in reading.options and self.options.test:
@@ -276,9 +280,9 @@ def open_lazy(
 
 
 def with_parts_read(sources: Sequence[Any], given: Sequence[StoredSource]) -> Sequence[Any]:
-    """Load lazy frames and folders of Parquet parts into memory, for the ordinary readers.
+    """Return `sources` with lazy frames and folders of Parquet files loaded into memory.
 
-    Those readers would take each part file for a model.
+    Each folder becomes one table, so that its files are not mistaken for separate models.
     """
     if not any(each.in_parts for each in given):
         return _fetched(sources)

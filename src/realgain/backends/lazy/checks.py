@@ -1,4 +1,4 @@
-"""Run the checks for rows in an engine, from their counts and from a sample of them."""
+"""Checks data in Polars, DuckDB or Spark for mistakes, using counts and a sample of the rows."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -47,16 +47,16 @@ def check_same_examples(counts: Counts, family: Family, policy: str | None) -> I
 def sample_findings(sample: MemoryBackend) -> list[Finding]:
     """Check the models' outputs in a sample of the rows, and return the findings.
 
-    They include any warnings that a column may have been mistaken for something else.
+    They include suspected mistakes in reading the input, such as a column taken for something else.
     """
     doubts = [each for each in _notes(sample.analysis) if isinstance(each, Doubt)]
     return [*check_outputs(sample.analysis), *doubts, *groups.doubt_declared(sample.analysis)]
 
 
 def check_reading(counts: Counts, sampled: Sequence[Finding]) -> Iterator[Finding]:
-    """Yield the notes and warnings raised while loading the full input, such as on dropped rows.
+    """Yield the notes and suspected mistakes from loading the full input, such as dropped rows.
 
-    Warnings already in `sampled`, the findings from a sample of the rows, are not repeated.
+    A suspected mistake that is already in `sampled`, the findings on a sample, is not repeated.
     """
     known = {each.headline for each in sampled if isinstance(each, Doubt)}
     for note in _notes(counts.analysis):

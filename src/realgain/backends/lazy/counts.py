@@ -1,4 +1,4 @@
-"""Pair and validate an engine's rows, and reduce them to the counts and sums that tests need."""
+"""Reduces rows in Polars, DuckDB or Spark to the counts and sums that statistical tests need."""
 
 from dataclasses import replace
 

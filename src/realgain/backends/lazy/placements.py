@@ -1,4 +1,4 @@
-"""ROC AUC from counts per score, without sorting the rows.
+"""Computes ROC AUC from the number of rows at each score, without sorting the rows.
 
 A positive's placement is the share of negatives that it outscores, and a negative's the share of
 positives that outscore it. AUC is the mean of either (DeLong, DeLong and Clarke-Pearson 1988).

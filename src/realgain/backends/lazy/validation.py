@@ -1,4 +1,4 @@
-"""Check an engine's rows for repeated ids, disagreements, blanks and missing outputs."""
+"""Checks rows in a query engine for repeated ids, conflicting values and missing values."""
 
 from dataclasses import dataclass, field
 
@@ -45,7 +45,7 @@ class MissingOutputs:
 
 
 def refuse_faults(joined: JoinedRows, scan: ValueScan) -> None:
-    """Raise InputError if the join found a blank or repeated id, or sources that disagree."""
+    """Raise InputError if an id is blank or repeated, or the tables disagree on an example."""
     if scan.fault is not None:
         fault, faulty = joined.faults[scan.fault], nw.col(FAULT) == scan.fault
         if isinstance(fault, TablePart):

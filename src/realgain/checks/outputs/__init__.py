@@ -1,11 +1,11 @@
-"""The outputs check: look for mistakes in the models' outputs, such as shifted or inverted rows.
+"""Looks for mistakes in the models' outputs, such as shifted rows or inverted scores.
 
 Each detector ("screen") looks for one mistake ("slip") in one run of a model, and returns:
 
 - None, if it finds none;
-- a `Doubt`, a warning that can withhold the verdict, with a rerun ("reading") that undoes the
-  mistake, or without one if the outputs look broken beyond repair;
-- a plain warning, if a sound model could look the same.
+- a `Doubt`: a suspected mistake that can hold back the verdict. It says how to undo the mistake
+  for a rerun, unless the outputs look broken beyond repair;
+- a warning, which changes no verdict, if a sound model could look the same.
 """
 
 from collections.abc import Callable, Iterator
@@ -79,7 +79,7 @@ _SCREENS: dict[str, tuple[Callable[[Inspection, Outputs], Finding | None], ...]]
 
 
 def check_outputs(analysis: Analysis) -> Iterator[Finding]:
-    """Search the labels and outputs for mistakes, such as shifted rows, and yield the warnings.
+    """Search the labels and outputs for mistakes, such as shifted rows, and yield the findings.
 
     A passing checklist line comes last. The report shows it only if nothing was found.
     """

@@ -36,10 +36,10 @@ def inverted(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def opposed_risks(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if a survival model's risk scores seem reversed, even on weak evidence.
+    """Flag a survival model's risk scores as possibly reversed, if they do worse than chance.
 
-    The sign is that they rank the examples worse than chance. The model may have output survival
-    times, for which higher means safer.
+    The model may have output survival times, for which higher means safer. Returns a `Doubt` (a
+    suspected mistake that can hold back the verdict), or None.
     """
     # This catches test sets with too few events, such as deaths, to be sure of a reversal.
     if run.is_trivial_baseline or lead_over_chance(run.truth, run.values) > _SOMEWHAT_BELOW_CHANCE:
@@ -54,7 +54,10 @@ def opposed_risks(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def reordered(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if the columns of probabilities fit the labels better in another order."""
+    """Flag columns of class probabilities that fit the labels far better in another order.
+
+    Returns a `Doubt` (a suspected mistake that can hold back the verdict), or None.
+    """
     if run.values.ndim == 1:
         return None
     numbers = better_numbering(run, run.values.argmax(axis=1), run.values.shape[1])
@@ -73,7 +76,10 @@ def reordered(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def squashed_twice(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if sigmoid or softmax seems to have been applied to probabilities."""
+    """Flag probabilities that seem to have had sigmoid or softmax applied twice.
+
+    Returns a `Doubt` (a suspected mistake that can hold back the verdict), or None.
+    """
     values = run.values
     is_ranked_alike = seen.metric.takes.ranked
     if is_ranked_alike or len(values) < 30 or not np.ptp(values):

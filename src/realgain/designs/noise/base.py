@@ -118,7 +118,7 @@ class NoiseModel(Remarks, ABC):
 
     @property
     def effective_units(self) -> float:
-        """The effective sample size: how many equally weighted rows or groups are as precise."""
+        """The effective sample size: the number of rows or groups, reduced if a few dominate."""
         units = self.sample.units if self.sample else self.groups
         return effective_df(units.shares, units.counts) + 1 if units else self.units
 

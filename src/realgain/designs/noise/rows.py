@@ -1,4 +1,4 @@
-"""One run of each model on independent rows, weighted or not. It has the textbook tests."""
+"""Compares models that were each run once on the same independent rows, weighted or not."""
 
 from collections.abc import Sequence
 from dataclasses import replace

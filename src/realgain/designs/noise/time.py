@@ -141,11 +141,8 @@ class Time(Wrapper):
         return self._known_errors[model]
 
     def _find_errors(self, model: str) -> Floats:
-        """Return how far the rows at each time pull the model's score up or down.
-
-        For a metric that is not smooth, such as a median, there is an entry for each block of
-        times.
-        """
+        """Return how far the rows at each time pull the model's score up or down."""
+        # For a metric that is not smooth, such as a median, there is one entry per block of times.
         if not self.metric.smooth:
             blocks = Units.groups(half_samples.blocks(self.length)[self.by_time.of_example])
             return half_samples.error_terms(self.estimand.resampler(model, blocks), len(blocks))
@@ -171,10 +168,8 @@ class Time(Wrapper):
         return self.estimand.difference(model, baseline) + len(errors) * (errors - errors.mean())
 
     def _adjusted(self, model: str, baseline: str | None) -> _Series:
-        """Return the score at each time (`model` minus any `baseline`), with seasonality removed.
-
-        The result also holds any variance that the series hides, such as luck in training.
-        """
+        """Return `model`'s score at each time, minus any `baseline`'s, with seasonality removed."""
+        # The result also holds any variance that the series hides, such as luck in training.
         # That variance comes from an unfinished season, or from groups or runs that affect all
         # times alike.
         series, added, df = self.series(model, baseline), 0.0, self._equal_times - 1
@@ -200,9 +195,10 @@ class Time(Wrapper):
         return _Series(series, Estimate(0, added, min(df, lasting.df), rough=lasting.rough))
 
     def _infer(self, method: _Method, model: str, baseline: str | None = None) -> Inference | None:
-        """Run the time-series test `method` on the scores of `model` minus those of any `baseline`.
+        """Test whether `model`'s score over time, minus any `baseline`'s, differs from zero.
 
-        Return None if that series is undefined or constant.
+        `method` is the time-series test to run. Returns None if the series is undefined or
+        constant.
         """
         series, hidden = self._adjusted(model, baseline)
         size = sum(abs(self.estimand.value(name)) for name in filter(None, (model, baseline)))

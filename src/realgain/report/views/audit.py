@@ -1,4 +1,4 @@
-"""What the report of `audit` says: a test set's copies and leaks."""
+"""Builds the report of the `audit` command, on a test set's duplicated and leaked rows."""
 
 from realgain import phrases
 from realgain.page_records import CopyPair
@@ -24,9 +24,9 @@ def view(result: Audit) -> View:
 
 
 def findings(result: Audit) -> dict[str, int]:
-    """Count the audit's exact duplicates, near duplicates and leaked rows, by those names.
+    """Return the number of "exact duplicate", "near-duplicate" and "leaked row" findings.
 
-    A row can count under several.
+    One row of the audited test set can count under several of these keys.
     """
     repeats = {id_ for ids in result.duplicates for id_ in ids[1:]}
     return {
