@@ -1,4 +1,4 @@
-"""Which pairs of models are tested, on which metrics and slices."""
+"""Choose the pairs of models to compare, and test each pair on each metric and slice."""
 
 import itertools
 import math
@@ -123,7 +123,10 @@ def _obstacle(scope: Scope, *models: str) -> str | None:
 
 @dataclass(frozen=True)
 class ModelPairs:
-    """The pairs to test: each candidate against the baseline or, for a leaderboard, all."""
+    """Chooses the pairs of models to test.
+
+    Each candidate is paired with the baseline or, for a leaderboard, with every other model.
+    """
 
     models: list[str]
     """The baseline first."""

@@ -1,4 +1,4 @@
-"""The order of the models on a leaderboard."""
+"""Order the models on a leaderboard, from best to worst."""
 
 import math
 from collections.abc import Sequence

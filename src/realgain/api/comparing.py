@@ -1,4 +1,4 @@
-"""`rg.compare` and `rg.rank`."""
+"""Defines `rg.compare`, which tests models against a baseline, and `rg.rank`, which ranks them."""
 
 from typing import Any, Unpack
 

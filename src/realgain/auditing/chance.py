@@ -31,11 +31,9 @@ class EqualRows:
     """For each row, whether its features are unlikely to occur twice by chance."""
 
     def beyond_chance(self, repeated: Bools) -> Bools:
-        """Mark the rows in the mask `repeated` that are real copies, not equal by coincidence.
-
-        A row counts if its values are distinctive. If under a third of the distinct repeated rows
-        are, none counts.
-        """
+        """Mark the rows in the mask `repeated` that are real copies, not equal by coincidence."""
+        # A row counts if its values are distinctive. If under a third of the distinct repeated rows
+        # are, none counts.
         kinds = np.unique(self.first[repeated])
         is_telling = self.distinctive[kinds].sum() >= _LEAST_DISTINCTIVE_SHARE * len(kinds)
         return repeated & self.distinctive & is_telling

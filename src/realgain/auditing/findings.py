@@ -25,16 +25,17 @@ class NearSearch:
 
 @dataclass(frozen=True)
 class Skipped:
-    """The reason why a search was not run, worded to follow `Not checked: `."""
+    """Holds why a search for duplicates or leaks was not run, as text to follow `Not checked: `."""
 
     reason: str
 
 
 @dataclass(frozen=True)
 class Returning:
-    """The test rows of patients or users who are in the training data too.
+    """Marks the test rows of patients or users who are in the training data too.
 
-    `column` names them, though the user did not declare it as the group.
+    `column` is the column that identifies them, such as "user_id". The user did not give it as
+    `group`.
     """
 
     column: str

@@ -1,4 +1,4 @@
-"""The groups check of `audit`, which needs no model's outputs."""
+"""Check, for `audit`, that a test set has enough groups, such as patients, to compare models."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Are the rows independent? Declared groups, and columns that look like undeclared ones."""
+"""Check whether rows come in related groups, such as one patient's, that a test must allow for."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -29,7 +29,7 @@ CODE = "groups"
 def related_by_group(analysis: Analysis, found: GroupScreen) -> Iterator[Related]:
     """Yield a grouping of the rows for each column, such as a patient id, that seems to link them.
 
-    The user did not give these columns as `group`. The test can then allow for them anyway.
+    These are columns that the user did not give as `group`, but perhaps should have.
     """
     for column in (*found.named, *found.clustered):
         name, given = quoted([column.name]), as_given(column, analysis)
@@ -90,9 +90,10 @@ def check_groups(analysis: Analysis, family: Family, found: GroupScreen) -> Iter
 
 
 def _doubt_repeated_folds(family: Family) -> Iterator[Doubt]:
-    """Yield a warning if there are so many folds that they may be repeated cross-validation.
+    """Flag it as a suspected mistake if the folds are so many that they may be repeats.
 
-    Taking repeats for separate folds would make the result look too certain.
+    For example, 50 folds may be 10 rounds of 5-fold cross-validation. Taking them for 50 separate
+    folds would make the result look too certain.
     """
     if isinstance(folds := family.design.noise, Folds) and folds.may_hide_repeats:
         yield Doubt(
@@ -108,7 +109,7 @@ def _doubt_repeated_folds(family: Family) -> Iterator[Doubt]:
 
 
 def doubt_declared(analysis: Analysis) -> Iterator[Doubt]:
-    """Yield a warning if another column links rows across the groups that the user gave.
+    """Flag it as a suspected mistake if another column links rows across the user's groups.
 
     For example, the user grouped by visit, but one patient has several visits.
     """

@@ -1,4 +1,4 @@
-"""The columns by which a table is joined to the reference."""
+"""Choose the id columns on which to join a model's table to the file of correct answers."""
 
 import numpy as np
 

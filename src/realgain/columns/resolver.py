@@ -226,7 +226,7 @@ def _of_preferences(columns: Assignment, *, alone: bool) -> Schema:
 
 
 def _take_named_models(columns: Assignment) -> None:
-    """Record the columns that the user named as models or as the baseline as holding models."""
+    """Mark the columns that the user named as models, or as the baseline, as model outputs."""
     table, options = columns.table, columns.options
     if "model_column" in columns.roles or columns.has_outputs():
         return

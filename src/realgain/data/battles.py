@@ -1,4 +1,4 @@
-"""A table of battles: each row names two models, and says which of them won."""
+"""Read tables of battles, in which each row names two models and says which one won."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

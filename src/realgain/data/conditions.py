@@ -58,7 +58,7 @@ class _SideColumn:
 
     @property
     def answers(self) -> Column | None:
-        """The model's answers or grades in the same rows, if one column holds them."""
+        """The column of this model's predictions or scores, from the same table; None if absent."""
         roles, schema = self.part.roles, self.part.schema
         names = (roles.prediction, roles.probability, schema.output, *roles.score)
         name = self.model if self.model in schema.models else next(filter(None, names), None)
@@ -80,7 +80,10 @@ class _Marks:
 def doubt_conditions(
     parts: list[TablePart], pairing: Pairing, examples: Examples, options: Options
 ) -> Iterator[Doubt]:
-    """Yield warnings that the models had different judges, or that one's calls failed far more."""
+    """Flag it as a suspected mistake if the models were not evaluated under the same conditions.
+
+    That is, they had different judges, or the calls to one model failed far more often.
+    """
     models = list(dict.fromkeys(model for part in parts for model in part.models))
     if len(models) < 2 or options.unpaired or any(part.is_log for part in parts):
         return
@@ -120,9 +123,10 @@ def _owners(part: TablePart) -> Iterator[tuple[str, str, str]]:
 
 
 def _may_be_named_otherwise(columns: list[_SideColumn]) -> bool:
-    """Whether a model without these `columns`, such as `error`, may log failed calls elsewhere.
+    """Whether a model that lacks a column such as `error` might still have had failed calls.
 
-    If False, it is safe to assume that none of the calls to that model failed.
+    `columns` are the other models' columns of that kind. If False, the missing column can be taken
+    to mean that no call failed.
     """
     kinds = (vocabulary.STATUS, vocabulary.BREAKDOWN)
     rest = {*columns[0].part.schema.roleless} - {each.name for each in columns}
@@ -131,7 +135,7 @@ def _may_be_named_otherwise(columns: list[_SideColumn]) -> bool:
 
 
 def _other_graders(columns: list[_SideColumn]) -> Iterator[Doubt]:
-    """Yield a warning if the models seem to have had different graders, going by their columns.
+    """Flag it as a suspected mistake if the models seem to have had different graders.
 
     An example is a `judge` column that names one LLM for one model, and another for the next.
     """
@@ -165,7 +169,10 @@ def _ignoring(columns: list[_SideColumn]) -> str:
 def _unequal_failures(
     columns: list[_SideColumn], models: list[str], examples: Examples
 ) -> Iterator[Doubt]:
-    """Yield a warning if one model has far more failed, cut-off or empty answers than another."""
+    """Flag it as a suspected mistake if one model fails far more often than another.
+
+    A failure is a call that broke, or an answer that is cut off or empty.
+    """
     marks = [(each, own) for each in columns if (own := _failures(each)) is not None]
     if not marks:
         return

@@ -1,4 +1,4 @@
-"""Notes on how often a judge changed its mind when the two answers changed places."""
+"""Write notes on how often a judge's preference changed when the two answers were swapped."""
 
 import numpy as np
 

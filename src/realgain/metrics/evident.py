@@ -1,4 +1,4 @@
-"""The metric to use when none is named."""
+"""Choose the metric from the labels and outputs, when the user names none."""
 
 import numpy as np
 

@@ -28,7 +28,8 @@ def running_sums(weights: Floats) -> Floats:
 def later(key: Ints, within: Ints | int = 0) -> Count:
     """Return a function that sums, for each item, the weights of the items with a greater key.
 
-    Only items with the same `within` count.
+    The function takes the weights. `within` can give each item a group number, so that it is
+    compared only with the items of its own group.
     """
     span = int(key.max()) + 1
     place = within * span + key

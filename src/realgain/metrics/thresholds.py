@@ -1,4 +1,4 @@
-"""Turning scores into classes with `--threshold`: one for all the models, or one for each."""
+"""Choose and check each model's `--threshold`, the cut-off that turns scores into classes."""
 
 import math
 from collections.abc import Mapping
@@ -54,9 +54,9 @@ def note_thresholds(used: Mapping[str, float], meaning: str) -> list[Finding]:
 
 
 def doubt_scale(model: str, scores: Column, thresholds: Mapping[str, float]) -> list[Doubt]:
-    """Return a warning if a model's threshold seems to be on a different scale from its scores.
+    """Flag a model's threshold as a suspected mistake if it seems to be on the wrong scale.
 
-    An example is a threshold of 0.5 on logits. The list is empty if all looks well.
+    An example is a threshold of 0.5 on logits. Returns one `Doubt`, or [] if all looks well.
     """
     values, threshold = scores.numbers(), thresholds[model]
     low, high = np.nanmin(values), np.nanmax(values)

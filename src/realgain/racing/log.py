@@ -1,4 +1,4 @@
-"""Write and resume a race's log, a CSV file with a line for each call that has ended."""
+"""Save each model call's result to a CSV file, so that an interrupted `race` can resume."""
 
 import csv
 import io
@@ -56,7 +56,10 @@ def open_log(
 
 
 class RaceLog:
-    """The outcomes of a race so far. With a path, each is on the disk before `add` returns."""
+    """Records each model's score or error on each example, as `race` evaluates the models.
+
+    If it has a `path`, each result is saved to that file before `add` returns.
+    """
 
     def __init__(self, path: Path | None, scores: Sequence[str], entries: Sequence[Entry]) -> None:
         self.path = path
@@ -88,7 +91,7 @@ class RaceLog:
             self._is_closed = True
 
     def forget_failures(self, calls: Container[tuple[str, str]]) -> None:
-        """Delete the failed `calls` from the log, so that a resumed race retries them."""
+        """Delete the failed `calls`, each (example id, model), from the log, to retry them."""
         with self._writing:
             kept = {c: each for c, each in self.outcomes.items() if not (each.error and c in calls)}
             if self.path is not None and len(kept) < len(self.outcomes):

@@ -38,7 +38,7 @@ class _CrossValidated:
     """What each scorer computes, where that is known."""
 
     def best_scores(self, scorer: str) -> FoldScores:
-        """Return the fold scores of the candidate that is best by this scorer."""
+        """Return the fold scores of the hyperparameter setting that `scorer` rates best."""
         candidates = list(self.candidates.values())
         sign = (
             1

@@ -1,4 +1,4 @@
-"""The record of an `audit` result."""
+"""Defines `Audit`, the result of checking a test set for duplicates, leaks and other flaws."""
 
 from dataclasses import dataclass
 

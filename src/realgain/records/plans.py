@@ -1,4 +1,4 @@
-"""The records of a `plan` result."""
+"""Defines `Plan` and `PlanSize`, which hold how much data `plan` says a comparison needs."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -138,7 +138,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class CheckLine:
-    """One check, as a report shows it."""
+    """Holds one line of a report's checklist: its status, title, message and suggested fix."""
 
     status: LineStatus
     title: str

@@ -1,4 +1,4 @@
-"""McNemar's tests, for right/wrong outcomes on the same rows. Only disagreements count."""
+"""Test whether two models' accuracies differ on the same rows, by McNemar's tests."""
 
 import math
 from collections.abc import Callable
@@ -34,9 +34,10 @@ class Disagreement:
         return math.sqrt(squares / rows / max(rows - 1, 1))
 
     def table(self, both_ones: float, ones_are_right: bool) -> dict[str, int]:
-        """Count the rows that each model alone got right, that both did, and that neither did.
+        """Count rows by who was right: only the baseline, only the candidate, both or neither.
 
-        `both_ones` is the number of rows on which both scored 1.
+        `both_ones` is the number of rows on which both models scored 1. `ones_are_right` is False
+        if a score of 1 means a wrong answer.
         """
         only = [round(self.only_baseline), round(self.only_candidate)]
         both = [round(both_ones), round(self.rows - both_ones) - sum(only)]
@@ -45,7 +46,10 @@ class Disagreement:
         return dict(zip(names, counts, strict=True))
 
     def deflated(self, factor: float) -> "Disagreement":
-        """Return the counts divided by `factor`, as related rows carry less information."""
+        """Return a copy with every count divided by `factor`.
+
+        This keeps a test from being overconfident when rows are related, such as one patient's.
+        """
         return Disagreement(
             self.only_baseline / factor, self.only_candidate / factor, self.rows / factor
         )
@@ -78,9 +82,10 @@ def mcnemar(counts: Disagreement, test: str = "mcnemar") -> Inference:
 
 
 def _melded_tail(gains: float, losses: float, rows: float, delta: float) -> float:
-    """Return the exact one-sided p-value for "the candidate's accuracy gain is at most `delta`".
+    """Test whether the candidate's accuracy beats the baseline's by more than `delta`.
 
-    `gains` and `losses` count the rows that only the candidate, or only the baseline, got right.
+    Returns the exact one-sided p-value. `gains` counts the rows where the candidate was right and
+    the baseline wrong, and `losses` the reverse.
     """
     # The formula (Fay and Lumbard 2021) is P[T·(2B − 1) ≤ delta], for beta variables T, the rate of
     # disagreement, and B, the share of gains. At a `delta` of 0 it is the binomial tail.
@@ -105,10 +110,13 @@ def _melded_tail(gains: float, losses: float, rows: float, delta: float) -> floa
 
 
 def _mid_tail(gains: float, losses: float, rows: float, delta: float) -> float:
-    """Return the one-sided p-value for "the accuracy gain is at most `delta`", by the mid-p test.
+    """Test whether the candidate's accuracy beats the baseline's by more than `delta`.
 
-    It is less cautious than the exact test: an outcome equal to the observed one counts only half.
+    Returns the one-sided p-value of the mid-p test, which is less cautious than the exact test.
+    `gains` counts the rows where the candidate was right and the baseline wrong, and `losses` the
+    reverse.
     """
+    # An outcome equal to the observed one counts only half.
     if delta == 0:
         return float(_beta_cdf(gains, losses + 1, 0.5) + _beta_cdf(gains + 1, losses, 0.5)) / 2
     upper = _melded_tail(losses, gains, rows, -delta)
@@ -116,10 +124,12 @@ def _mid_tail(gains: float, losses: float, rows: float, delta: float) -> float:
 
 
 def _score_tail(gains: float, losses: float, rows: float, delta: float) -> float:
-    """Return the one-sided p-value for "the accuracy gain is at most `delta`", by Tango's test.
+    """Test whether the candidate's accuracy beats the baseline's by more than `delta`.
 
-    This score test (1998) is a normal approximation. At a `delta` of 0 it is McNemar's.
+    Returns an approximate one-sided p-value, by Tango's test (1998). `gains` counts the rows where
+    the candidate was right and the baseline wrong, and `losses` the reverse.
     """
+    # This score test is a normal approximation. At a `delta` of 0 it is McNemar's.
     linear = (2 * rows - gains + losses) * delta - gains - losses
     root = math.sqrt(max(linear**2 + 8 * rows * losses * delta * (1 - delta), 0.0))
     variance = (root - linear) / 2 + rows * delta * (1 - delta)
@@ -137,7 +147,10 @@ _TAILS: dict[str, Tail] = {
 
 
 def _beta_cdf(a: float, b: float, x: Floats | float) -> Floats:
-    """Return the beta distribution function. Beta(0, ·) is always 0, and Beta(·, 0) always 1."""
+    """Return the probability that a value from the distribution Beta(a, b) is at most `x`.
+
+    The value is taken to be always 0 if `a` is 0, or else always 1 if `b` is 0.
+    """
     if a == 0 or b == 0:
         return np.asarray(np.greater_equal(x, 0.0 if a == 0 else 1.0), dtype=float)
     return betainc(a, b, np.minimum(np.maximum(x, 0.0), 1.0))
@@ -190,10 +203,10 @@ class McNemarNoise:
 
 
 def _most_losses(differing: Floats, level: float) -> Floats:
-    """Return the most disagreements that a model can lose and still be significantly better.
+    """Return how many rows a model can lose to another model and still be significantly better.
 
-    `differing` is the number of rows on which two models disagree, and `level` the significance
-    level. Return −1 if even winning them all is not significant.
+    `differing` is the number of rows on which one of the two is right and the other wrong. `level`
+    is the p-value threshold. Returns −1 if even winning all those rows is not enough.
     """
     losses = np.maximum(np.floor((differing - 1 + ndtri(level / 2) * np.sqrt(differing)) / 2), -1)
     while (too_many := 2 * binomial_cdf(losses, differing, 0.5) >= level).any():

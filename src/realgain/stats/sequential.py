@@ -28,7 +28,7 @@ class Boundary(Protocol):
         """Return the z-score that is needed to be significant at `level`."""
 
     def scaled(self, factor: float) -> "Boundary":
-        """Return the significance threshold that will apply with `factor` times as many results."""
+        """Return this z-score threshold as it will be with `factor` times as many results."""
 
 
 @dataclass(frozen=True)
@@ -110,9 +110,10 @@ def at_any_look(fixed: Inference, boundary: Boundary, test: str) -> Inference:
 
 
 def z_against(fixed: Inference, difference: float) -> float:
-    """Return how strongly a test rejects "the true difference is `difference`", as a z-score.
+    """Return a z-score for how far `difference` is from the models' measured score difference.
 
-    `fixed` is that test's result, not corrected for checking repeatedly as results come in.
+    `fixed` is the result of an ordinary test of the two models. A higher z-score is stronger
+    evidence that `difference` is not the true value.
     """
 
     def overshoot(z: float) -> float:
@@ -126,9 +127,10 @@ def z_against(fixed: Inference, difference: float) -> float:
 
 
 def results_needed(z: float, results: int, boundary: Boundary, level: float) -> int | None:
-    """Return how many results an unfinished evaluation needs in all to be significant, or None.
+    """Estimate the total number of results at which a running evaluation becomes significant.
 
-    It assumes that the difference, which gives the z-score `z` after `results` results, stays put.
+    `z` is the z-score after the `results` so far. It assumes that the models' score difference
+    stays as it is now. Returns None if no number is enough.
     """
 
     def excess(total: int) -> float:

@@ -1,4 +1,4 @@
-"""Names that say where a row came from: which person, or which side of a split."""
+"""Lists of names that say where a row came from, such as which person, or train or test set."""
 
 from realgain.vocabulary.matching import Names
 

@@ -1,4 +1,4 @@
-"""What a score's name says about it, above all whether more is better."""
+"""Guess from a score's name what kind of score it is, above all whether higher is better."""
 
 import re
 from typing import Literal

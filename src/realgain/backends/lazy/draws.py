@@ -1,4 +1,4 @@
-"""Count each example's sampled answers (draws) and passes in an engine, for pass@k."""
+"""Count each question's sampled and correct answers for pass@k, in an engine such as DuckDB."""
 
 import narwhals as nw
 import numpy as np

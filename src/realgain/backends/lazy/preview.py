@@ -1,4 +1,4 @@
-"""Read each table's first rows from the engine, to work out the columns' roles."""
+"""Fetch each table's first rows from an engine such as DuckDB, to see what each column holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Fetch some of an engine's rows, as sources that the memory backend can check.
+"""Fetch a sample of rows from an engine such as DuckDB, to check for mistakes in memory.
 
 No random numbers are drawn, so the same rows in the same order give the same sample.
 """
@@ -117,10 +117,8 @@ def _as_one(columns: Sequence[nw.Expr]) -> nw.Expr:
 
 
 def _stretches(frame: Frame, start: int, period: int, length: int, *, is_file: bool) -> Frame:
-    """Sample evenly spaced blocks of `length` rows: one every `period` rows, from row `start`.
-
-    Each engine numbers the rows by a call of its own, as Narwhals can only number sorted rows.
-    """
+    """Sample evenly spaced blocks of `length` rows: one every `period` rows, from row `start`."""
+    # Each engine numbers the rows by a call of its own, as Narwhals can only number sorted rows.
     native, engine = frame.to_native(), frame.implementation
     if is_file:
         # A slice of a Parquet file reads only the row groups that it needs.

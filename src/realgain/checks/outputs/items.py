@@ -70,7 +70,10 @@ class Items:
 
     @cached_property
     def judged(self) -> pl.DataFrame:
-        """A table of all ground-truth boxes, labels, tags or documents, even irrelevant ones."""
+        """A table of all ground-truth boxes, labels, tags or documents.
+
+        Unlike `relevant`, it includes the documents that were rated as not relevant to their query.
+        """
         return self.of(self.label)
 
     @cached_property
@@ -141,16 +144,21 @@ class Items:
         ).with_columns(place=pl.col("score").rank("ordinal", descending=True).over("row"))
 
     def keeping(self, words: str, keep: pl.Expr) -> Reading:
-        """Return a rerun of the comparison with every run's lists cut to items that pass `keep`."""
+        """Return an instruction to rerun the comparison on only the list items that pass `keep`.
+
+        An item is, say, a document or box that a model returned. `words` is the phrase that
+        describes the change in the report.
+        """
         keep = keep.fill_null(True)
         if self.seen.kind == "tags":
             return self.changing(words, lambda t: t.with_columns(key=pl.when(keep).then("key")))
         return self.changing(words, lambda table: table.filter(keep))
 
     def changing(self, words: str, change: Callable[[pl.DataFrame], pl.DataFrame]) -> Reading:
-        """Return a rerun of the comparison with `change` applied to every run's table of items.
+        """Return an instruction to rerun the comparison with the models' list outputs altered.
 
-        `words` describe it in the report.
+        `change` takes and returns a table with a row for each item, such as a document or box.
+        `words` is the phrase that describes the change in the report.
         """
 
         def in_table(table: Array) -> Array:

@@ -1,4 +1,4 @@
-"""A summary of a table of scores: fixed tasks × runs, with one score for each run of each task."""
+"""Compute each model's mean score over a fixed set of tasks, from several runs of each task."""
 
 from collections.abc import Mapping, Sequence
 
@@ -41,10 +41,9 @@ def sizes_of(cells: Cells) -> Floats:
 
 
 class SuiteMean(Estimand):
-    """Computes a model's benchmark score: average its runs on each task, then average the tasks.
+    """Computes a model's benchmark score: average its runs on each task, then average the tasks."""
 
-    A subclass for another summary, such as the median, overrides `value` and `terms`.
-    """
+    # A subclass for another summary, such as the median, overrides `value` and `terms`.
 
     def __init__(
         self,
@@ -75,9 +74,9 @@ class SuiteMean(Estimand):
     def by_run(self, model: str, cells: Sequence[Floats]) -> Floats:
         """Return a model's scores (`cells`, an array for each task) as one table of tasks × runs.
 
-        Gaps are filled with the task's mean, and its other scores are spread out to compensate.
+        If a run skipped a task, that task's mean fills in. The task's other scores are then moved
+        away from the mean, so that the filling does not make the result look more certain.
         """
-        # Without the spreading, the filled-in scores would make the result look more certain.
         if model not in self.gapped:
             return np.array(cells)
         run = np.unique(self.gapped[model], return_inverse=True)[1]

@@ -147,7 +147,7 @@ class Strata(NoiseModel):
         return chart_of_parts("task", {n: t.rows for n, t in self.estimand.tasks.items()}, gaps)
 
     def plan_unit(self) -> PlanUnit:
-        """Return what a sample-size plan counts: rows or groups, with tasks kept in proportion."""
+        """Return the unit, rows or groups, in which `plan` says how much data is needed."""
         least = _LEAST_UNITS * self.units / min(task.units for task in self.tasks.values())
         rows = self.estimand.rows / self.units
         return PlanUnit(self.first.plan_unit().name, rows, math.ceil(least))

@@ -90,7 +90,10 @@ class SummarisedDatasets(Datasets):
 
 
 class _Rescaled(Wrapper):
-    """A base class that tests transformed scores, such as logs, and converts the result back."""
+    """A base class for comparing models on transformed scores, such as their logarithms.
+
+    It converts the test's result back to the scale that the report shows.
+    """
 
     def __init__(self, inner: NoiseModel) -> None:
         super().__init__(inner)
@@ -119,10 +122,10 @@ class _Rescaled(Wrapper):
 
 @dataclass(frozen=True)
 class _RatioNoise:
-    """Gives the standard error of a difference in geometric means, and the chance to detect one.
+    """Estimates how precisely a difference between two models' geometric means is measured.
 
-    It converts both from `logarithm`, which describes the test of the scores' logarithms. `value`
-    is the baseline's score.
+    It gives the standard error, and the chance of detecting a given difference. `logarithm` gives
+    those two for the scores' logarithms, and `value` is the baseline's score.
     """
 
     logarithm: Noise

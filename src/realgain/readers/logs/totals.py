@@ -37,7 +37,11 @@ def is_same_total(computed: float, reported: float, tolerance: float = 1e-6) -> 
 
 
 def with_totals_checked(table: Table, options: Options) -> Table:
-    """Return the table, with a warning if its rows do not give the totals that the log reports."""
+    """Return the table, flagged if its rows do not give the totals that the log reports.
+
+    The flag is a `Doubt` (a suspected mistake that can hold back the verdict) or, for some small
+    mismatches, just a warning.
+    """
     if not isinstance(table, LogTable) or not table.differing_totals:
         return table
     notes = (*table.facts.notes, _finding(table, options))

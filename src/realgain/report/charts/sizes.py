@@ -1,4 +1,4 @@
-"""The charts for `plan` (power by sample size) and for `audit` (rows by finding)."""
+"""Draw charts for `plan` (what each sample size can detect) and `audit` (duplicates and leaks)."""
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter

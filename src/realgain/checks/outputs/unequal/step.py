@@ -1,4 +1,4 @@
-"""A step that one model's outputs went through, and another's did not."""
+"""Describe a processing step, such as rounding, that only one model's outputs went through."""
 
 from dataclasses import dataclass
 
