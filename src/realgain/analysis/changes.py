@@ -75,7 +75,7 @@ def find_changes(dataset: Dataset, options: Options, pair: Sample) -> Changes:
 
 
 def _largest(changed: Ints, gains: Floats) -> Ints:
-    """Return the indexes, out of `changed`, of the examples that improved or worsened most."""
+    """Return the indexes of the few `changed` examples that improved most or worsened most."""
     ordered = changed[np.argsort(gains[changed], kind="stable")]
     return np.union1d(ordered[:_MOST_OUTLINED], ordered[-_MOST_OUTLINED:])
 

@@ -1,4 +1,4 @@
-"""`rg.audit`: is this test set as large and as clean as it looks?"""
+"""Defines `rg.audit`, which finds a test set's duplicates and its overlap with training data."""
 
 from itertools import islice
 from typing import Any, Unpack

@@ -21,9 +21,9 @@ def sample_pairs(
 ) -> list[CopyPair]:
     """Return a few pairs of duplicates to show, ranging from the most to the least similar.
 
-    Each link joins an example of `earlier` to one of `later`. No example of `earlier` is used
-    twice.
+    `links` lists all the pairs, each an example of `earlier` and its copy in `later`.
     """
+    # No example of `earlier` is shown twice.
     links = links.take(np.unique(links.earlier, return_index=True)[1])
     order = np.argsort(-links.similarity, kind="stable")
     spread = np.linspace(0, len(order) - 1, min(len(order), _PAIRS_OF_EACH_KIND))

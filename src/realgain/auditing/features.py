@@ -87,8 +87,8 @@ def without_serials(features: list[Column]) -> list[Column] | None:
 def are_coincidences(copies: Bools, features: list[Column], compared: list[Column]) -> bool:
     """Whether the suspected duplicates in the mask `copies` are probably just coincidences.
 
-    They are if there are few of them, and the columns on which they were found equal (`compared`)
-    leave out one of the numeric `features`.
+    True if there are few of them, and some numeric column of `features` was not among the columns
+    `compared` to find them.
     """
     # The feature left out could be a real amount that tells the rows apart.
     is_few = copies.sum() < min(_LEAST_HIDDEN, _LEAST_HIDDEN_SHARE * len(copies))
@@ -128,10 +128,10 @@ def copies_by_features(examples: Examples, features: list[Column]) -> Ints | Non
 
 
 def copies_by_outputs(label: Column, outputs: list[Column]) -> Ints | None:
-    """Find duplicate examples from the models' outputs alone; None unless they are surely copies.
+    """Find duplicate examples by their identical labels and model outputs.
 
-    Returns, for each row, the index of the first row with the same label and outputs. Different
-    examples can get equal outputs too, so every model must repeat itself on the very same rows.
+    Returns, for each row, the index of the first row that it equals. Returns None if there are few
+    such duplicates, or if they could be coincidence.
     """
     if any(each.is_nested() for each in (label, *outputs)):
         return None

@@ -30,7 +30,10 @@ def switched_off() -> Skipped:
 
 
 def with_leaks(findings: Findings, examples: Examples, options: Options) -> Findings:
-    """Return the findings plus the test examples that copy a training row or share its group."""
+    """Return `findings` with the leaks added: test examples that overlap the training data.
+
+    An example leaks if it copies a training row, or shares a group, such as a patient, with one.
+    """
     # Empty inputs and the names of templates are on both sides, and give nothing away.
     is_named = bool(examples.inputs) and findings.duplicates is not None
     training, examples = read_training(

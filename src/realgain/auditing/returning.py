@@ -34,9 +34,9 @@ def returning_columns(examples: Examples) -> list[Column]:
 def find_returning(examples: Examples, training: Examples) -> Returning | None:
     """Return the test rows whose patient or user is in the training data too; None if none are.
 
-    It looks at id columns that the user did not declare as the group. `training.slices` holds the
-    training data's versions of those columns.
+    It looks at columns with names such as `patient_id`, unless the user declared a group column.
     """
+    # `training.slices` holds the training data's versions of those columns.
     theirs = {vocabulary.plain(column.name): column for column in training.slices}
 
     def paired(columns: list[Column]) -> list[tuple[Column, Column]]:

@@ -52,10 +52,10 @@ def similar_texts(texts: pl.Series, similarity: float, known: int | None = None)
 
 
 def _signatures(words: Words, bands: int, width: int) -> tuple[Hashes, NDArray[np.uint8]]:
-    """Compute each text's MinHash signature, which similar texts largely share.
+    """Compute compact fingerprints (MinHash) of the texts, for finding similar texts quickly.
 
-    Returns it in two forms: a hash of each of its `bands` parts, to find possible pairs, and one
-    byte of each of its values, to estimate a pair's similarity cheaply.
+    Returns `bands` hashes per text, of which similar texts are likely to share one, and `bands *
+    width` bytes per text, from which to estimate how similar two texts are.
     """
     multipliers = np.random.default_rng(0).integers(2**32, size=bands * width, dtype=np.uint32) | 1
     keys = np.empty((bands, len(words.lengths)), np.uint32)
@@ -77,7 +77,10 @@ def _signatures(words: Words, bands: int, width: int) -> tuple[Hashes, NDArray[n
 
 
 def _shingles(words: Words) -> tuple[Hashes, Ints]:
-    """Return all texts' hashed words and word pairs, concatenated, and each text's count."""
+    """Hash every word and every pair of adjacent words in the texts.
+
+    Returns all the hashes in one array, text after text, and how many belong to each text.
+    """
     previous = np.roll(words.hashes, 1)
     previous[words.starts] = _EDGE
     body = np.column_stack([words.hashes, mixed(previous, words.hashes)]).ravel()

@@ -1,4 +1,4 @@
-"""The multiple-comparisons check: how many tests were run, and how they were corrected."""
+"""Reports how many comparisons were made, and whether the p-values were adjusted for that."""
 
 from realgain.analysis.family import Family
 from realgain.checks.wording import first_of

@@ -1,4 +1,4 @@
-"""The paired-test check: which test ran, why, and whether it suits the design."""
+"""Reports which statistical test compared the models, why, and whether it suits the data."""
 
 from collections.abc import Iterator
 
@@ -19,8 +19,8 @@ def check_paired_test(
 ) -> Iterator[Finding]:
     """Yield the checklist's line on which statistical tests ran, and why.
 
-    If the user `asked` for another test than the default, also yield a request to repeat the
-    comparison with the default, and to warn if the answer differs.
+    If the user `asked` for a test other than the default, also yield a `Doubt` (a suspected
+    mistake), so that the result is checked against the default test's.
     """
     tests: dict[str, PairTest] = {}
     for tested in family.tests:

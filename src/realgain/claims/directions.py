@@ -13,10 +13,10 @@ from realgain.vocabulary.tables import A_DATASET, A_GAIN, A_LOSS, is_no_score
 
 
 def directions(contests: Contests, caption: Caption, told: bool | None) -> dict[str, bool | None]:
-    """Return whether higher is better in each data set of a table, or None where it is unknown.
+    """Return {data set: whether higher is better} for a published table; None where unknown.
 
-    An arrow or a metric's name in the heading decides. Failing that, the user's option (`told`)
-    does, then the caption, and then whether the bold numbers are the highest or the lowest.
+    The evidence, in order of priority: an arrow or metric name in the heading, the user's own
+    choice (`told`), the caption, and whether the highest or lowest numbers are in bold.
     """
     named = {name: by_name(name) for name in contests}
     by_bold = {name: _by_bold(entries) for name, entries in contests.items()}

@@ -1,4 +1,4 @@
-"""The options about output, and the writing of a result to files and standard output."""
+"""Handles the command line's output flags, and writes a result to files and standard output."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Recognise a failed run by what stands in place of its score."""
+"""Recognises a failed run by a marker, such as `OOM` or `inf`, in place of its score."""
 
 from dataclasses import replace
 

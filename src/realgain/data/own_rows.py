@@ -1,4 +1,4 @@
-"""Handle runs that cover different examples: unpaired samples, or other seeds in each task."""
+"""Handles runs that cover different examples, such as models tested on separate samples."""
 
 from dataclasses import replace
 
@@ -13,10 +13,10 @@ from realgain.readers.column import Column
 
 
 def with_own_rows(dataset: Dataset, *, wide: bool) -> Dataset:
-    """Return the data set marked as unpaired, for models that were tested on different examples.
+    """Return the data set marked as unpaired, meaning that each model has its own test examples.
 
-    Each run keeps only the examples that its source has a row for, so the rest are not missing
-    answers. In a `wide` table (a column for each model), it keeps those with a cell filled in.
+    Each run keeps only the examples that it has a row for. In a `wide` table (a column for each
+    model), it keeps those whose cell is filled in.
     """
 
     def own(run: Run) -> Run:
@@ -27,10 +27,10 @@ def with_own_rows(dataset: Dataset, *, wide: bool) -> Dataset:
 
 
 def with_uneven_runs_pooled(dataset: Dataset, options: Options) -> Dataset:
-    """Return the data set with a model's runs merged into one, if its tasks used different seeds.
+    """Return the data set with a model's runs merged into one if they cover different tasks.
 
-    Each run's score then counts as a repeated measurement of its task (or data set). With the
-    option `missing="drop"`, runs are also merged if one failed, so that its task is kept.
+    That happens when each task used its own seeds. The scores become repeated measurements of their
+    task. With `missing="drop"`, runs are also merged if one of them failed.
     """
     # If any seed covers two tasks, a task that a seed lacks counts as missing.
     if any(run.example is not None for run in dataset.runs()):
@@ -66,9 +66,9 @@ def _with_examples(run: Run) -> Run:
 
 
 def _pooled(runs: list[Run], has_row: Bools) -> Run:
-    """Merge several runs into one, in which their scores are repeated answers to each example.
+    """Merge several runs into one that holds all their scores, so an example may have several.
 
-    `has_row` marks each run's examples. An example that no run has gets one blank score.
+    `has_row[i, j]` says whether run i has example j. An example in no run gets one blank score.
     """
     has_row[0] |= ~has_row.any(axis=0)
     example, run = np.nonzero(has_row.T)

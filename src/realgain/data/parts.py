@@ -1,4 +1,4 @@
-"""A part of a table: the rows of one run of one model, or of all a wide table's models."""
+"""Splits a table into parts, each holding the rows of one model or training run."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,7 +63,8 @@ def refuse_blanks(cells: Column, role: str) -> Column:
 def split(part: TablePart, name: str, role: str) -> Iterator[tuple[str, Ints | None]]:
     """Group the rows by the column `name`, and yield (value, row indexes) for each group.
 
-    The indexes are None if the group is the whole table.
+    The indexes are None if the group is the whole table. A blank cell raises an error that calls
+    the column by its `role`, such as "model".
     """
     levels = part.required(name, role).levels()
     if len(levels.names) == 1:

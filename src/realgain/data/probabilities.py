@@ -1,4 +1,4 @@
-"""Outputs that stand for a probability of each class, turned into a column for each class."""
+"""Converts other forms of class probabilities, such as a matrix, to a column for each class."""
 
 from dataclasses import replace
 
@@ -76,10 +76,10 @@ def _from_one_hot(label: Column, dataset: Dataset, options: Options) -> Column |
 def _classes(
     label: Column, cells: Column, width: int, options: Options, notes: list[Check]
 ) -> list[str] | None:
-    """Return the name of the class for each of the `width` columns of a matrix of probabilities.
+    """Return the class name for each of the `width` columns of a matrix of probabilities.
 
-    The names are the sorted distinct labels if there is one per column, or else column numbers. If
-    neither fits the labels, raise, or return None if a chosen metric accepts any output.
+    The names are the sorted distinct labels, or else the column numbers. If neither fits the
+    labels, raise an error, or return None when a chosen metric can take the matrix as it is.
     """
     # scikit-learn sorts "10" before "2". In a file, such labels are numbers.
     in_order = as_text(label.values.drop_nulls().unique().sort())
@@ -119,11 +119,11 @@ def _classes(
 def of_predicted_class(
     prediction: Column, probability: Column, label: Column
 ) -> dict[str, Column] | None:
-    """Turn a model's confidence in its predicted class into a probability for each of two classes.
+    """Turn a binary model's confidence in its own prediction into {class: probabilities}.
 
-    None unless `probability` looks like such a confidence: it is never below a half, and no
-    threshold on it gives the predictions.
+    Returns None unless the column `probability` looks like such a confidence.
     """
+    # A confidence is never below a half, and no threshold on it gives the predictions.
     predicted, classes = prediction.classes(), label.classes().names
     if len(classes) != 2 or predicted.names != classes or not probability.is_numeric():
         return None

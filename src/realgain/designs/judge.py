@@ -1,4 +1,4 @@
-"""Supports `--human`: human grades of some examples correct an automatic judge's of them all."""
+"""Compares models graded by an automatic judge, correcting it by some human grades (`--human`)."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -31,9 +31,9 @@ _REVERSED = 2.5
 
 
 class _WithJudgesRows(Estimand):
-    """Scores each model by its mean human grade, but each row by the automatic judge's grade.
+    """Gives the human grade as a model's overall score, and the automatic judge's for each row.
 
-    The report's checks need a grade on every row, and people may have graded only some.
+    Checks of single rows need a grade on every row, and people may have graded only some.
     """
 
     def __init__(self, people: Estimand, judge: Estimand) -> None:
@@ -56,8 +56,8 @@ class _WithJudgesRows(Estimand):
 class Judge(Wrapper):
     """Compares models by their mean human grade, when people may have graded only some rows.
 
-    An automatic judge's grades of every row narrow the confidence interval. They are not used if
-    people graded all the rows, or all but one.
+    It uses an automatic judge, which graded every row, to narrow the confidence interval. The judge
+    is ignored if people graded all the rows, or all but one.
     """
 
     remedy = "Have people label more examples, chosen at random."
@@ -114,7 +114,7 @@ class Judge(Wrapper):
         return self.inner.run(test, baseline, candidate)
 
     def _worth(self, baseline: str, candidate: str) -> int:
-        """Return how many human labels alone would be as precise as the labels plus the judge."""
+        """Return how many human grades would give as narrow an interval without the judge."""
         rows, (judge, human) = self.rows, self.rows.gaps(candidate, baseline)
         variance, alone = (
             rows.corrected(x, human, self.grouping).variance for x in (judge, 0 * judge)
@@ -171,7 +171,7 @@ class Judge(Wrapper):
         return judge, labelled - (np.bincount(codes, labelled) / np.bincount(codes))[codes]
 
     def _filled_blanks(self) -> Iterator[Doubt]:
-        """Yield a warning if people's lowest grade, such as 0, seems to mean "not graded"."""
+        """Flag a suspected mistake if the lowest human grade, such as 0, may mean "ungraded"."""
         lowest = float(self.people.distinct[0])
         people, judge = (
             (np.array(list(grades.values())) == lowest).all(axis=0).mean()

@@ -1,6 +1,6 @@
-"""The default tests for hundreds of pairs at once, from products of matrices.
+"""Tests hundreds of pairs of models at once for a difference in score, using matrix products.
 
-Pairs that need the small-sample rules are left out, to be tested one by one.
+Pairs with too little data for this shortcut are left out, to be tested one by one.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""Sets up comparisons by a median or the like (`--summary`), or by ratios (`--relative-to`)."""
+"""Sets up comparisons of models by a statistic other than the plain mean score.
+
+That is a median or the like (`--summary`), or a ratio to a reference model (`--relative-to`).
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -69,7 +72,10 @@ def of_datasets(answers: ModelAnswers, structure: Structure, resampling: Resampl
 
 
 def of_rows(answers: ModelAnswers) -> ModelAnswers:
-    """Return `answers`, set to be scored by `metric.summary`, such as a median, not by the mean."""
+    """Return the models' per-row results, set to be summarised by a median or the like.
+
+    `answers.metric.summary` names the statistic that replaces the mean.
+    """
     metric = answers.metric
     if metric.scorer is not Mean or answers.is_right_or_wrong():
         why = "is right or wrong" if metric.scorer is Mean else "has no score of its own"
@@ -86,10 +92,10 @@ def of_rows(answers: ModelAnswers) -> ModelAnswers:
 def _rescaled(
     metric: MetricDefinition, places: Sequence[str], cells: Cells, build: Build
 ) -> NoiseModel:
-    """Return an object that tests whether models differ, after any rescaling of their scores.
+    """Rescale the per-task scores (`cells`), and return an object that tests if models differ.
 
-    `cells` has the per-task scores. A geometric mean takes their logarithms, and `relative_to`
-    divides them by a reference model's. `build` makes the object from the rescaled scores.
+    Scores become logarithms for a geometric mean, and ratios if `metric` names a reference model.
+    `build` makes the object from the rescaled scores.
     """
     reference, unitless = metric.relative_to, replace(metric, percent=False, bounds=UNBOUNDED)
     if reference is not None and reference not in cells:
@@ -145,7 +151,7 @@ def _means(cells: Sequence[Floats]) -> Floats:
 
 
 def _each(operation: np.ufunc, cells: Cells, by_task: Floats) -> Cells:
-    """Apply the operation to each task's scores, with that task's entry of `by_task`."""
+    """Return `operation(scores, by_task[i])` for each model's scores on each task i."""
     return {name: list(map(operation, own, by_task)) for name, own in cells.items()}
 
 

@@ -18,9 +18,8 @@ Terms = Callable[[Floats, Floats, Floats], list[Floats]]
 class ByClass:
     """Scorer for a metric that is built from per-class counts, such as macro-F1 or kappa.
 
-    The function `terms` takes three counts for each class: its correct predictions (hits), its
-    labels and its predictions. It returns a few numbers per class, such as the class's F1. Each of
-    these is summed over the classes, and `finish` turns the sums into the metric's value.
+    The function `terms` turns the counts into per-class numbers, such as each class's F1. The
+    function `finish` turns their sums over the classes into the metric's value.
     """
 
     def __init__(self, answers: Answers, terms: Terms, finish: Callable[..., Floats]) -> None:
@@ -47,9 +46,10 @@ class ByClass:
         return float(self._from(self.tallies))
 
     def _cells(self, units: Units) -> tuple[Ints, Ints, Floats]:
-        """Count the hits, labels and predictions of each class within each unit (row or group).
+        """Count each class's correct predictions, labels and predictions within each row or group.
 
-        Returns the unit, the class and the three counts, for only those pairs that occur.
+        Returns (group indexes, class indexes, a 3 × n array of counts), for the n combinations of
+        group and class that occur.
         """
         unit, weight = units.locate(self.answers)
         keys = unit * self.size + np.array([self.truth, self.predicted])

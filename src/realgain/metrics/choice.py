@@ -1,4 +1,4 @@
-"""What to measure: the metrics that were named, or the one that the columns make evident."""
+"""Chooses the metrics to compare on: those the user named, or a default that suits the columns."""
 
 from collections.abc import Sequence
 from contextlib import suppress

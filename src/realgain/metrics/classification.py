@@ -1,4 +1,4 @@
-"""Metrics of predicted classes."""
+"""Defines the metrics that score predicted classes, such as accuracy, precision and F1."""
 
 from dataclasses import replace
 from functools import partial
@@ -57,7 +57,10 @@ def classes_among(column: Column, labels: list[str]) -> Classes:
 
 
 def positive_class(metric: MetricDefinition, label: Column, asked: object) -> int:
-    """Return the index of the positive class among the label's classes. Raise if it is unclear."""
+    """Return the index of the positive class among the label's classes. Raise if it is unclear.
+
+    `asked` is the class that the user named as positive, or None.
+    """
     names = label.classes().names
     if asked is not None:
         if (name := class_name(asked)) in names:
@@ -254,9 +257,9 @@ GRADES = _kind(decode=_decode_grades, merit=lambda y, p: -abs(y - p))
 def _for_any_label(
     metric: MetricDefinition, dataset: Dataset, options: Options
 ) -> MetricDefinition:
-    """Return the variant of accuracy for these labels: single, multi-label or accepted answers.
+    """Return the variant of accuracy that suits the kind of labels in `dataset`.
 
-    Labels of most other kinds, such as text, are allowed too, and scored by exact match.
+    A label may be one class, a set of classes, a list of accepted answers, or free text.
     """
     shape = shapes_of(dataset)[0]
     if shape is Shape.ACCEPTED_ANSWERS:
@@ -275,9 +278,9 @@ _agreement = partial(_of_classes, bounds=(-1, 1), weighs_classes_equally=True)
 
 
 def _denominator(answers: Answers, costliest_error: float = 1) -> float:
-    """Return the row count behind a rate. Precision's is the number of rows predicted positive.
+    """Return the denominator of a rate: for precision, the number of rows predicted positive.
 
-    The count is divided by `costliest_error`, the largest weight that the metric gives a mistake.
+    If the metric weights its mistakes, that is divided by the largest weight, `costliest_error`.
     """
     return float(answers.output[:, 1] @ answers.weight) / costliest_error
 

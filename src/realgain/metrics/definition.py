@@ -37,7 +37,7 @@ class RunOutputs:
     """Which answers are missing. Without it, those whose values are NaN."""
 
     def absent(self) -> Bools:
-        """Return a mask of the answers that are missing."""
+        """Return a mask of the rows for which the model's output is missing."""
         if self.missing is not None:
             return self.missing
         if self.values.dtype.kind != "f":
@@ -154,9 +154,9 @@ class MetricDefinition:
 
     @property
     def is_summarised(self) -> bool:
-        """Whether scores are aggregated other than by a plain mean: by p95, say, or as ratios.
+        """Whether the overall score is something other than a plain mean of the scores.
 
-        The ratios are to the scores of a reference model, named by the `relative_to` option.
+        Examples are a 95th percentile, or a ratio to a reference model's score.
         """
         return self.summary != "mean" or self.relative_to is not None
 
@@ -195,18 +195,19 @@ class MetricDefinition:
         )
 
     def trials_near_an_end(self, answers: Answers, share: float) -> float | None:
-        """Return how many rows a rate such as precision is based on, if it is close to 0 or 1.
+        """Return a rate's denominator if the rate, such as precision, is near 0 or 1; else None.
 
-        Close means under 10 successes or under 10 failures, where the usual confidence interval is
-        too narrow. Otherwise return None. `share` is the rate's value.
+        `share` is the rate's value. Near means under 10 successes or under 10 failures, where the
+        usual confidence interval is too narrow.
         """
         trials = self.trials(answers) if self.trials else 0
         return trials if trials > 0 and min(share, 1 - share) * trials < _FEW_MISSES else None
 
     def terms_of(self, truth: Array | None, output: Array) -> Array:
-        """Return what each answer adds to the metric, such as its squared error for MSE.
+        """Return what each row adds to the metric, such as its squared error for MSE.
 
-        That is one number, or a row of several. A metric without `terms` gets `output` unchanged.
+        That is one number per row, or several. If the metric defines no such function
+        (`self.terms`), `output` is returned unchanged.
         """
         if self.terms is None:
             return output

@@ -116,7 +116,7 @@ def default(metric: Metric, name: str) -> Any:
 
 
 def _family(metric: Metric) -> str | None:
-    """Return the module of scikit-learn's that the function is from, such as `_regression`."""
+    """Return the scikit-learn module that defines the metric, such as `_regression`, or None."""
     function, _ = _unwrapped(metric.function)
     return function.__module__.rpartition(".")[2] if _is_scikit_learns(function) else None
 
@@ -126,9 +126,9 @@ def _function_name(metric: Metric) -> str:
 
 
 def kind_of_scores(metric: Metric) -> InputKind | None:
-    """Return how to read the model's scores for a scikit-learn metric such as `roc_auc_score`.
+    """Return the kind of model output that a scikit-learn metric such as `roc_auc_score` takes.
 
-    None if the metric is not one of those that take scores or probabilities.
+    None unless the metric takes scores or probabilities.
     """
     is_plain = metric.reads != "prediction" and not metric.columns
     return _OF_SCORES.get(_function_name(metric)) if is_plain else None
@@ -149,7 +149,7 @@ def needs_positive(metric: Metric) -> bool:
 
 
 def what_it_reads(metric: Metric) -> Reads | None:
-    """Return whether the metric takes a "prediction" or a "probability". None if unknown."""
+    """Return which output the metric takes: "prediction", "probability", or None if unknown."""
     if metric.reads:
         return metric.reads
     if (name := _function_name(metric)) in (*_OF_SCORES, "hinge_loss"):

@@ -35,9 +35,10 @@ def typical_values(column: Any) -> Floats:
 
 
 class Summed:
-    """Scorer for a metric that is a function, `finish`, of a few sums over the rows, as F1 is.
+    """Scorer for a metric that is computed from a few totals over the rows, as F1 is.
 
-    `answers.output` has a column for each sum, which holds what each answer adds to it.
+    The totals are the weighted column sums of `answers.output`, and the function `finish` turns
+    them into the metric's value.
     """
 
     def __init__(self, answers: Answers, finish: Finish) -> None:

@@ -1,7 +1,6 @@
-"""Measures the noise of metrics such as a median, by computing them on halves of the data.
+"""Estimates the noise in metrics such as a median, by computing them on halves of the data.
 
-The jackknife fails on them: a median hardly moves when one row is left out. It moves smoothly
-enough when half of the rows are.
+The usual method, leaving out one row at a time (the jackknife), hardly moves a median.
 """
 
 from collections.abc import Callable
@@ -24,8 +23,8 @@ def blocks(length: int) -> Ints:
 def error_terms(value_under: Callable[[Floats], Floats], count: int) -> Floats:
     """Return how far each of `count` blocks of rows pulls a metric up or down.
 
-    `value_under` takes a table of weights, with a column for each block, and returns the metric
-    under each row of weights.
+    `value_under(weights)` computes the metric once for each row of `weights`, a matrix with a
+    column for each block.
     """
     # The metric is compared on opposite halves of the blocks, balanced by a Hadamard matrix.
     signs = np.ones((1, 1))

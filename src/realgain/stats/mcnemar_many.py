@@ -1,7 +1,6 @@
-"""McNemar's test for the thousands of pairs of a large leaderboard.
+"""Tests thousands of pairs of models at once for a difference in accuracy (McNemar's test).
 
-The p-values are exact. The interval's ends are quantiles of a product of two beta variables, which
-`mcnemar` finds by search; here they come from its moments, by a Cornish-Fisher expansion.
+The p-values are exact. The confidence intervals are approximated, for speed.
 """
 
 from collections.abc import Iterator
@@ -88,6 +87,7 @@ def _quantile(first: list[Floats], second: list[Floats], z: float) -> Floats:
     says which quantile, as a z-score: −1.96 for the 2.5% one.
     """
     (x, x2, x3, x4), (y, y2, y3, y4) = first, second
+    # This is a Cornish-Fisher expansion from the moments, where `mcnemar` searches instead.
     # The product less its mean is y·dx + (x + dx)·dy.
     square = x * x + x2
     cube = x**3 + 3 * x * x2 + x3

@@ -70,11 +70,10 @@ class Resampling:
         slow: bool = False,
         is_enough: Callable[[Floats], bool] | None = None,
     ) -> Floats:
-        """Make the random resamples, and return the value of `statistic` on each.
+        """Return the value of `statistic` on each of many random resamples of the data.
 
-        `draw` makes them, as weights on `units` rows or groups. With an early stop, `is_enough`
-        sees the first values once, and may end the run. A `slow` statistic is users' code, and is
-        run on one thread in small steps.
+        `draw` generates the resamples, and `units` is the number of rows or groups. `is_enough` may
+        stop the run early, given the values so far. `slow=True` uses one thread, for users' code.
         """
         batch = max(1, min(_BATCH_CELLS // units, 2 if slow else 512))
         per_task = batch * _TASK_BATCHES

@@ -1,4 +1,7 @@
-"""Divides the allowed false-positive rate (alpha) among the tries to beat one baseline."""
+"""Limits false positives when many models are tried against one baseline on the same test set.
+
+Each try gets only a fraction of the allowed false-positive rate (alpha).
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -29,9 +32,10 @@ def share_of(number: int) -> float:
 
 
 class Attempt:
-    """Works out which candidates are new to a test set's history, and how strictly to judge them.
+    """One attempt to beat the baseline on a test set that may have been used before.
 
-    Each new one is a try, and gets a fraction of the allowed false-positive rate (alpha).
+    Works out which candidates have not been tried on it yet, and what fraction of the allowed
+    false-positive rate (alpha) each of them gets.
     """
 
     def __init__(self, earlier: Sequence[Try], analysis: Analysis, options: Options) -> None:
@@ -74,9 +78,9 @@ class Attempt:
 
     @property
     def share(self) -> float:
-        """The fraction of the false-positive rate (alpha) that earlier tries leave for this call.
+        """The fraction of the allowed false-positive rate (alpha) that this call's candidates get.
 
-        It is not yet divided among the call's own comparisons.
+        It shrinks as more candidates are tried on the same test set.
         """
         shares = [self.places[key][1] for key in set(self.keys.values())]
         return min(len(shares) * min(shares), 1.0)
@@ -142,10 +146,10 @@ def _judged(line: Try, comparison: Comparison, passed: bool | None) -> Try:
 
 
 def _budget_of(baseline: str, earlier: Sequence[Try]) -> str:
-    """Return the hash of the model whose false-positive budget pays for a try against `baseline`.
+    """Return the hash of the model under which attempts to beat `baseline` are counted.
 
-    A new baseline gets its own budget only if an `earlier` try accepted it as an improvement.
-    Otherwise it inherits one, so that switching baselines cannot reset the count of tries.
+    Each attempt makes the next test stricter. So that switching baselines cannot reset the count, a
+    new baseline starts afresh only if an `earlier` attempt accepted it as an improvement.
     """
     if any(each.is_accepted and each.candidate_outcomes == baseline for each in earlier):
         return baseline

@@ -29,9 +29,10 @@ _MOST_DOUBTS_SHOWN = 3
 def checked(
     family: Family, backend: Backend, standard: Standard
 ) -> tuple[Family, list[Check], list[Cell]]:
-    """Check the data and the tests, and make each verdict that is in doubt "inconclusive".
+    """Run all the checks, and change any verdict that they put in doubt to "inconclusive".
 
-    Return the comparisons, the checklist, and each model's score on each data set.
+    Returns the updated comparisons (`family`), the checklist, and each model's score on each data
+    set.
     """
     options = standard.options
     findings = [_multiplicity(family, standard), *_findings(family, backend, options)]
@@ -126,9 +127,9 @@ def _multiplicity(family: Family, standard: Standard) -> Check:
 
 
 def _gravest(doubts: list[Check]) -> list[Check]:
-    """Return a few distinct findings for each check, those that withhold a verdict first.
+    """Return the few most serious distinct findings of each check, for display.
 
-    Beyond `_MOST_DOUBTS_SHOWN`, the rest become one "And N more" entry.
+    Those that withhold a verdict come first. Any that do not fit become one "And N more" entry.
     """
     kept = []
     for code in CHECK_CODES:

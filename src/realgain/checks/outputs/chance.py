@@ -1,7 +1,7 @@
 """Detect outputs that are constant, no better than guessing, or equal to the labels.
 
-A sound model can show any of these, so one alone gives only a warning. With a second sign of a
-mistake the user's requirements (`require`) fail, and on strong evidence the verdict is withheld.
+A sound model can show any of these, so weak evidence gives only a warning. Stronger evidence gives
+a `Doubt`: a suspected mistake that can hold back the verdict.
 """
 
 import math
@@ -26,9 +26,10 @@ _BY_LUCK, _SKILLED, _CLEARLY_SKILLED = 2.0, 3.0, 4.0
 
 
 def constant(seen: Inspection, run: Outputs) -> Finding | None:
-    """Return a warning if a model gives the same output for every example; otherwise None.
+    """Flag a model that gives the same output for every example; otherwise return None.
 
-    If it may be a deliberate dummy baseline, the warning does not affect the verdict.
+    The result is a `Doubt` (a suspected mistake that can hold back the verdict). It is only a
+    warning on a leaderboard, or if the model may be a deliberate dummy baseline.
     """
     if not _is_testable(run) or not equal_rows(run.values, run.values[0]).all():
         return None
@@ -73,10 +74,10 @@ def _is_meant_to_guess(run: Outputs | Listed) -> bool:
 
 
 def guessing(seen: Inspection, run: Outputs) -> Finding | None:
-    """Return a warning if a run is no better than guessing, as when its rows were shuffled.
+    """Flag a run that does no better than guessing, as when its rows were shuffled.
 
-    If shuffling looks likely, the report names no winner. If the model may just be weak, the
-    warning leaves the result alone.
+    If shuffling looks likely, return a `Doubt` (a suspected mistake that holds back the verdict).
+    If the model may just be weak, return only a warning.
     """
     # Beside a strong model, a little agreement is more likely to be luck than skill.
     # Unrelated series, which both drift, agree by luck far more often.
@@ -110,10 +111,10 @@ def guessing(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def _all_guessing(seen: Inspection, run: Outputs, peer: Outputs) -> Finding | None:
-    """Return a warning that no model beats guessing, or None if the evidence is too weak.
+    """Report that no model does better than guessing; None if the evidence is too weak.
 
-    If the models still agree with each other, the warning says that the labels may be out of order,
-    and the report names no winner.
+    If the models still agree with each other, the labels may be out of order. The result is then a
+    `Doubt` (a suspected mistake) that holds back the verdict.
     """
     # Otherwise the warning only fails the user's pass/fail requirements (`require`), if any.
     message = "No model does better than guessing."
@@ -208,7 +209,7 @@ def _errors(run: Outputs) -> int:
 
 
 def perfect_ranking(items: Items, run: Listed) -> Doubt | None:
-    """Return a warning if a model's rankings are so perfect that they may come from the labels.
+    """Flag as a suspected mistake a model whose rankings look copied from the labels.
 
     That is, it never ranks a wrong document above a relevant one, though all other models often do.
     """

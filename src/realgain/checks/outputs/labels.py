@@ -28,9 +28,9 @@ _WHOLE = re.compile(r"-?\d+")
 
 
 def unpredicted(seen: Inspection) -> Doubt | None:
-    """Return a warning if a label that no model ever predicts seems to mean "no label"; else None.
+    """Flag as a suspected mistake a label that no model predicts and that may mean "no label".
 
-    It seems so if it is common, or is named like a placeholder, such as -100.
+    Such a label is flagged if it is common, or is named like a placeholder, such as -100.
     """
     label = seen.dataset.examples.label
     if label is None or seen.kind not in ("class", "probability"):
@@ -63,7 +63,7 @@ def unpredicted(seen: Inspection) -> Doubt | None:
 
 
 def joined(seen: Inspection) -> Doubt | None:
-    """Return a warning if cells such as `cat|dog` hold several labels, but count as one class."""
+    """Flag as a suspected mistake labels such as `cat|dog` that were read as a single class."""
     label = seen.dataset.examples.label
     if label is None or seen.kind != "class" or label.is_nested():
         return None
@@ -97,9 +97,9 @@ def _as_sets(seen: Inspection, mark: str) -> Reading:
 
 
 def imbalanced(seen: Inspection) -> Doubt | None:
-    """Return a warning if the metric defaulted to accuracy, but most labels are one class.
+    """Flag the default metric, accuracy, as a suspected mistake if most labels are one class.
 
-    Most means 80% or more. It is shown only if a rerun with balanced accuracy changes the result.
+    Most means 80% or more. It is reported only if balanced accuracy would change the result.
     """
     if not _is_default_accuracy(seen):
         return None
@@ -125,10 +125,10 @@ def imbalanced(seen: Inspection) -> Doubt | None:
 
 
 def counted(seen: Inspection) -> Doubt | None:
-    """Return a warning if the labels look like counts or ratings, yet are scored by accuracy.
+    """Flag the default metric, accuracy, as a suspected mistake if the labels look like ratings.
 
-    It applies only if the user named no metric, and wrong answers are often off by exactly one. The
-    comparison is then repeated with mean absolute error, to see whether the winner changes.
+    The sign is that wrong answers are often off by exactly one, as with ratings or counts. It is
+    reported only if mean absolute error would pick the other winner.
     """
     if not _is_default_accuracy(seen):
         return None
@@ -162,7 +162,7 @@ def _is_default_accuracy(seen: Inspection) -> bool:
 
 
 def unknown_code(seen: Inspection) -> Doubt | None:
-    """Return a warning if a numeric label such as −999 seems to mean that it is unknown."""
+    """Flag as a suspected mistake a numeric label, such as −999, that seems to mean "unknown"."""
     truth = seen.decoded.truth
     if seen.kind != "number" or truth is None:
         return None

@@ -53,7 +53,7 @@ class _Model:
 
 
 def with_differences(tables: Sequence[Table], options: Options) -> Iterator[Table]:
-    """Yield the tables, with warnings added where the models were run or graded differently."""
+    """Yield the tables, with findings added where the models were run or graded differently."""
     logs = [table for table in tables if isinstance(table, LogTable) and table.conditions]
     models = [model for table in logs for model in _models(table, options)]
     uses = Counter(model.name for model in models)
@@ -107,7 +107,7 @@ def _most_usual(models: list[_Model]) -> _Model:
 
 
 def _unequal_failures(model: _Model, rival: _Model, models: list[_Model]) -> Iterator[Doubt]:
-    """Yield a warning if `model` has far more unparsable or cut-off outputs than `rival`.
+    """Flag a suspected mistake if `model` has far more unparsable or cut-off outputs than `rival`.
 
     Such failures can make a model look worse than it is.
     """
@@ -217,9 +217,10 @@ def _without(
 
 
 def _unequal_setup(model: _Model, usual: _Model) -> Iterator[Finding]:
-    """Yield warnings if two models were graded differently, or run with different settings.
+    """Report how `model` was graded or run differently from another model, `usual`.
 
-    `usual` is the model that `model` is checked against.
+    Different grading yields a `Doubt` (a suspected mistake that can hold back the verdict).
+    Different settings, such as the temperature, yield only a warning.
     """
     # A different grader can withhold the verdict. Different settings cannot, because they may be
     # what the user is comparing.

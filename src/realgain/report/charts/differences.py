@@ -1,4 +1,4 @@
-"""The forest plot: each comparison's difference and interval, against a line at zero."""
+"""Draws a forest plot: each comparison's score difference and its confidence interval."""
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes

@@ -12,7 +12,10 @@ _LEAST_ROWS_PER_CLASS = 3  # On average. Labels that repeat less are answers, no
 
 
 def summary(changes: Changes, noun: str) -> str:
-    """Return a sentence with the numbers fixed and broken. `noun` says what a row is."""
+    """Return a sentence on how many examples the candidate improved (fixed) and worsened (broke).
+
+    `noun` is the word to use for an example, such as "query".
+    """
     fixed = int((changes.examples["gain"] > 0).sum())
     text = (
         f"{changes.candidate} does better than {changes.baseline} on "
@@ -46,7 +49,7 @@ def by_score(result: Record) -> list[Changes]:
 def of(result: Record, examples: bool | None) -> list[ReportTable]:
     """Return tables of how many examples the best-scoring candidate fixed and broke.
 
-    They count by class and by slice, for the formats that list no individual examples.
+    The counts are broken down by class and by slice (a named subset of the rows).
     """
     best = by_score(result)[:1]
     return [map_text(table, visible) for each in best for table in tables(each, examples=examples)]

@@ -1,4 +1,4 @@
-"""The page's section "How to read this", for someone who knows no statistics."""
+"""Builds the HTML report's glossary, "How to read this", for readers who know no statistics."""
 
 from realgain.records import Audit, History, Record, Verdicts
 from realgain.report import wording

@@ -1,4 +1,7 @@
-"""Detections that were filtered, left unsuppressed or saved in another frame."""
+"""Detect object-detection outputs that were post-processed differently between models.
+
+The boxes may have been cut at another confidence, left with duplicates, or rescaled.
+"""
 
 import numpy as np
 import polars as pl

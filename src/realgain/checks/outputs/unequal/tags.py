@@ -1,4 +1,4 @@
-"""Tags that were cut off, or written in another scheme."""
+"""Detect entity tags, such as B-PER, that were cut off or follow another tagging scheme."""
 
 from collections.abc import Iterator
 from dataclasses import replace
