@@ -1,4 +1,7 @@
-"""Each call's options, for type checkers. `make keywords` writes this file from `options/`."""
+"""Declare each public function's keyword options, for type checkers.
+
+`make keywords` writes this file from `options/`.
+"""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike

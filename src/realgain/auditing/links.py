@@ -92,7 +92,10 @@ def links_in_bands(
 
 
 def verified(earlier: Ints, later: Ints, measure: Measure, least: float) -> Links:
-    """Measure the candidate pairs, and keep those whose similarity is at least `least`."""
+    """Return the pairs of items (`earlier[i]`, `later[i]`) whose similarity is at least `least`.
+
+    `measure` is the function that computes the similarities.
+    """
     similarity = np.empty(len(earlier))
     starts = range(0, len(earlier), _PAIRS_AT_ONCE)
     for start in track(starts, "Verifying pairs", len(starts)):

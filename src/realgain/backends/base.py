@@ -33,7 +33,7 @@ class Backend(ABC):
 
     @abstractmethod
     def checks(self, family: Family) -> Iterable[Finding]:
-        """Run the checks that need the rows themselves, and return their findings."""
+        """Check the raw rows for problems that the scores cannot show, and return the findings."""
 
     def scopes_under(self, reading: Reading) -> list[Scope]:
         """Return the data to test for each metric and slice, with a suspected mistake undone.

@@ -1,4 +1,4 @@
-"""The duplicates check: does the test set hold copies or near copies of its own rows?"""
+"""Report whether the test set holds copies or near copies of its own rows."""
 
 from dataclasses import asdict, dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""Tests the pairs of printed numbers in one data set, allowing for their rounding."""
+"""Test whether methods' published scores on one data set differ, allowing for their rounding."""
 
 import itertools
 from collections.abc import Mapping
@@ -20,9 +20,9 @@ from realgain.vocabulary.tables import may_be_a_share
 
 @dataclass(frozen=True)
 class Evidence:
-    """The test of two published scores, with its highest and lowest possible p-values.
+    """Holds the result of testing whether two published scores differ, with a range of p-values.
 
-    The p-value is a range because the scores are rounded, and the per-row results are unknown.
+    It is a range because the scores are rounded, and the per-row results are unknown.
     """
 
     inference: Inference

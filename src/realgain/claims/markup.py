@@ -1,4 +1,4 @@
-"""Reads a Markdown or LaTeX cell as plain text, and as a number with its spread."""
+"""Parse a Markdown or LaTeX table cell into plain text, or into a number with any ± value."""
 
 import html
 import re

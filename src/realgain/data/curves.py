@@ -1,4 +1,7 @@
-"""Learning curves. A run's points are not independent, so each run becomes one score."""
+"""Reduce each training run's learning curve to one score, so that runs can be compared.
+
+The points along one curve are not independent, so they cannot be tested as separate results.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -159,10 +162,10 @@ def _remarks(curves: Sequence[Curve], grid: Floats, step: str, options: Options)
 def _with_way_out(
     notes: Sequence[Finding], laters: set[float], step: str, options: Options
 ) -> Iterator[Finding]:
-    """Yield `notes`, with advice added to each warning on leaving out runs that ended early.
+    """Yield `notes`, adding to each warning how to leave out the training runs that ended early.
 
-    It may also yield a request to check whether the winner changes without those training runs.
-    `laters` has the later training steps at which the remaining runs could be compared.
+    Unless `options.at` is "last", also yield a `Doubt`, which holds back the verdict if the winner
+    changes without those runs. `laters` has the steps at which the longer runs could be compared.
     """
     how = f"remove their rows and add {flag('missing', 'drop')}"
     if len(laters) == 1 and options.at != "mean":

@@ -42,9 +42,9 @@ def merged_facts(
 
 
 def _tables_notes(parts: list[TablePart]) -> list[Finding]:
-    """Return the notes and warnings that came up while the models' tables were read.
+    """Return the notes, warnings and suspected mistakes found while reading the models' tables.
 
-    Each warning of type `Doubt` gets the names of the models whose tables have that problem.
+    Each suspected mistake (`Doubt`) gets the names of the models whose tables have that problem.
     """
     stated = [(note, part) for part in parts for note in part.table.facts.notes]
     models: dict[str, dict[str, None]] = {}

@@ -1,4 +1,4 @@
-"""An evaluation that is still running: what each model has reached, and in which order."""
+"""Handle an evaluation that is still running, by keeping only the examples all models reached."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -76,10 +76,10 @@ def _skipped(ahead: Floats, behind: Floats, reached: Bools) -> int:
 
 
 def doubt_early_stop(dataset: Dataset, roleless: Iterable[str]) -> Dataset:
-    """Return the data set, with a warning added if it seems to be a log written by `race`.
+    """Return the data set, flagged with a suspected mistake if it looks like a log of `race`.
 
-    That function stops evaluating once one model clearly leads, so an ordinary test of its log is
-    too confident. `roleless` names the table's unused columns, by which such a log is recognised.
+    `race` stops evaluating once one model clearly leads, so an ordinary test of its log is too
+    confident. Such a log is recognised by `roleless`, the names of the table's unused columns.
     """
     if not set(vocabulary.RACE_LOG) <= set(roleless):
         return dataset

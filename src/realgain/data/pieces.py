@@ -165,7 +165,7 @@ class _Files:
         return any("/" in name or stems[name] == 1 for name in names)
 
     def _paths_hold_columns(self) -> bool:
-        """Whether the files' paths seem to give a seed or a data set, and not only a model."""
+        """Whether the file paths seem to name a seed or data set too, as `svm/seed1.csv` does."""
         shapes = Counter((piece.model, piece.shape) for piece in self.pieces)
         repeated = sum(uses > 1 for uses in shapes.values())
         if self.name:

@@ -1,4 +1,4 @@
-"""A judge's or a person's preferences, as wins for each of two models."""
+"""Turn a judge's or a person's choices between two models into wins, ties and losses."""
 
 from dataclasses import replace
 
@@ -32,7 +32,7 @@ def wins(preferences: Column, *, of_candidate: bool) -> Column:
 
 
 def net_wins(preferences: Column) -> Column:
-    """Return +1 for a win, 0 for a tie and −1 for a loss."""
+    """Return each row's result for the candidate: +1 for a win, 0 for a tie and −1 for a loss."""
     values = pl.Series(preferences.name, _outcomes(preferences), nan_to_null=True)
     return replace(preferences, values=values)
 
@@ -61,9 +61,10 @@ def _outcomes(preferences: Column) -> Floats:
 
 
 def doubt_zeros(preferences: Column, alpha: float) -> list[Finding]:
-    """Warn if the preferences are only 1 and 0: a 0 is read as a tie, but may mean a loss.
+    """Flag preferences that are only 1 and 0, since 0 is read as a tie but may mean a loss.
 
-    Returns a list with that warning, or an empty list.
+    Returns a list that is empty or holds a `Doubt` (a suspected mistake that can hold back the
+    verdict). It holds a plain warning instead if the candidate clearly wins either way.
     """
     # The warning withholds the verdict, unless the candidate is better even with 0 as a loss.
     if set(preferences.classes().names) not in ({"0", "1"}, {"0"}):

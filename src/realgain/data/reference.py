@@ -37,7 +37,10 @@ from realgain.vocabulary import possible_role_of, role_of
 def join_reference(
     sources: list[Source], options: Options
 ) -> tuple[list[Source], list[findings.Finding]]:
-    """Return the sources with the reference's columns joined on, and notes on the join."""
+    """Add the columns of the `reference` table, such as the true labels, to each source's tables.
+
+    Returns the new sources, and any notes or suspected mistakes found while matching the rows.
+    """
     tables = [table for source in sources for table in source.tables]
     if not options.reference or (
         not is_table(options) and all(table.roles and table.roles.label for table in tables)
@@ -143,7 +146,10 @@ class _ReferenceJoiner:
     def _join_judgments(
         self, table: Table, own_key: Key, reference: Table, key: Key, label: str
     ) -> Table:
-        """Join each item's relevance to a table of ranked lists. An unjudged item gets 0."""
+        """Return the `table` of ranked items, with the relevance of each added from `reference`.
+
+        An item that the reference lacks gets a relevance of 0.
+        """
         rows = self._rows(table, own_key, reference, key, may_lack=True)
         (own, queries), size = key_codes([[table.column(own_key[0])], [reference.column(key[0])]])
         self.answered |= np.isin(queries, own)
@@ -253,7 +259,7 @@ class _ReferenceJoiner:
         return np.arange(height)
 
     def _doubt_exchange(self, table: Table, answers: Column, truth: Column) -> None:
-        """Record a doubt if the predictions and the reference seem to have been swapped."""
+        """Record a suspected mistake if the predictions and the true labels seem to be swapped."""
         usage = find_column(table, vocabulary.KAGGLE_USAGE)
         if (
             usage

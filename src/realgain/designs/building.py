@@ -43,7 +43,10 @@ class Recipe:
     """Why the test cannot count groups, if it cannot."""
 
     def of(self, answers: ModelAnswers, structure: Structure, resampling: Resampling) -> Design:
-        """Return the `Design` that tests one metric on the models' outputs (`answers`)."""
+        """Return a `Design`: the object that tests whether the models differ on one metric.
+
+        `answers` holds the models' outputs.
+        """
         noise = _noise(answers, structure, resampling)
         if structure.has("time"):
             noise = Time.of(noise, structure)
@@ -68,10 +71,11 @@ def choose_design(structure: Structure) -> Recipe:
 
 
 def _noise(answers: ModelAnswers, structure: Structure, resampling: Resampling) -> NoiseModel:
-    """Return the `NoiseModel` (which measures chance variation) that suits the data's layout.
+    """Return an object that tests whether the models differ by more than chance.
 
-    The caller adds any allowance for time order, or for checking an unfinished evaluation.
+    Which kind depends on `structure`: whether the data have groups, training runs, folds or tasks.
     """
+    # The caller adds any allowance for time order, or for checking an unfinished evaluation.
     if answers.metric.is_summarised:
         refuse_unsupported_summary(answers.metric, structure)
         if structure.has("dataset"):
@@ -100,9 +104,9 @@ def _over_examples(
     resampling: Resampling,
     people: HumanGrades | None = None,
 ) -> NoiseModel:
-    """Return the `NoiseModel` that tests a metric computed over all the given examples at once.
+    """Return an object that tests whether models differ on a metric computed over all examples.
 
-    It allows for any groups, training runs or human grades (`people`).
+    It allows for any groups of related examples, repeated training runs or human grades (`people`).
     """
     estimand = (RowSummary if answers.metric.is_trimmed else Pooled).of(
         answers, structure, resampling
@@ -124,9 +128,9 @@ def _over_tasks(
     resampling: Resampling,
     people: HumanGrades | None = None,
 ) -> NoiseModel:
-    """Return the `NoiseModel` that tests the mean of the tasks' scores, each counting equally.
+    """Return an object that tests whether models differ in their mean score over the tasks.
 
-    Without tasks, it tests the metric over all the examples at once.
+    Each task counts equally. If there are no tasks, the metric is computed over all the examples.
     """
     if not structure.has("task"):
         return _over_examples(answers, structure, resampling, people)
@@ -152,7 +156,10 @@ def _over_tasks(
 def _judged(
     answers: ModelAnswers, structure: Structure, resampling: Resampling, people: HumanGrades
 ) -> Judge:
-    """Return the `Judge` that tests the mean human grade, helped by an automatic judge's grades."""
+    """Return an object that tests whether models differ in the mean grade people would give.
+
+    `people` holds human grades for some rows. An automatic judge's grades help estimate the rest.
+    """
     rows = Judged(Pooled.of(answers, structure, resampling), people, structure)
     if rows.labels and rows.rows - rows.labels <= 1:
         # The judge would add nothing, so people's grades get the test that they would have alone.
@@ -182,7 +189,7 @@ def _unpaired(answers: ModelAnswers, structure: Structure, resampling: Resamplin
 def _of_run_scores(
     answers: ModelAnswers, structure: Structure, resampling: Resampling
 ) -> RunScores:
-    """Return the `RunScores` that compares models from one overall score for each training run."""
+    """Return an object that tests whether models differ, given one score for each training run."""
     scores, seeds = {}, structure.seeds
     for name, runs in answers.runs.items():
         if len(runs) == 1 and len(runs[0].output) > 1:
@@ -197,10 +204,10 @@ def _of_run_scores(
 def _of_one_dataset(
     answers: ModelAnswers, structure: Structure, resampling: Resampling
 ) -> NoiseModel | None:
-    """Return the object that tests the models on a single data set, from its folds or runs.
+    """Return an object that compares the models on just one of several data sets.
 
-    Return None unless the slice under test is exactly one of the data sets, and has folds or runs.
-    Also return None if the user named a test.
+    Returns None unless the selected rows all come from one data set that has cross-validation folds
+    or training runs. Also returns None if the user chose a particular statistical test.
     """
     if structure.keep is None or structure.options.test is not None:
         return None

@@ -142,9 +142,9 @@ def _bootstrap(sample: Sample, baseline: str, candidate: str) -> Inference:
 
 
 def _unless_a_point(result: Inference, level: float) -> Interval | None:
-    """Return the result's confidence interval, or None if its two ends are equal.
+    """Return the result's confidence interval, or None if it has none or its ends are equal.
 
-    Resamples that all agree do not show that the value is certain.
+    An interval of zero width would wrongly suggest that the value is certain.
     """
     ends = result.interval(level)
     return ends if ends and ends[0] < ends[1] else None
@@ -171,7 +171,7 @@ def _permutation(sample: Sample, baseline: str, candidate: str) -> Inference:
 
 
 def with_interval_of(result: Inference, other: Inference) -> Inference:
-    """Return `result`, which has no confidence interval, with the interval of `other`.
+    """Return a copy of the test result `result` that borrows the confidence interval of `other`.
 
     The interval is adjusted so that it does not contradict the p-value of `result`.
     """

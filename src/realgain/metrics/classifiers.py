@@ -47,7 +47,7 @@ def _spellings(label: Column) -> Array:
 
 
 def _at_threshold(metric: MetricDefinition, dataset: Dataset, options: Options) -> Decoded:
-    """Threshold each run's scores into predicted classes, written as the labels write them."""
+    """Apply a threshold to each run's scores, to get predicted classes named like the labels."""
     found, known = CLASSES.decode(metric, dataset, options), _spellings(metric.label_of(dataset))
     spelled = np.array([*known, *found.stray_classes], dtype=known.dtype)
     runs = [RunOutputs(spelled[run.values], missing=run.missing) for run in found.runs]

@@ -1,4 +1,4 @@
-"""Harrell's concordance index: the share of comparable pairs that are in the right order."""
+"""Compute the c-index: the share of pairs whose survival times a model ranks correctly."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -78,18 +78,19 @@ class Concordance:
 
 
 def outcomes(time: Floats, event: Floats) -> Ints:
-    """Return one sortable code for each (time, event): even if observed, odd if censored.
+    """Encode each row's survival `time` and `event` flag as one integer that sorts by time.
 
-    A censored time sorts after the events of the same time.
+    It is even if the event was observed. Otherwise (a censored row) it is odd, and sorts after the
+    observed events of the same time.
     """
     return 2 * levels(time) + (event == 0)
 
 
 def _counters(outcome: Ints, level: Ints) -> tuple[Count, Count]:
-    """Return two functions that count, for each row, the rows with a later survival `outcome`.
+    """Return two functions that count, for each row, how many other rows survived longer.
 
-    The first counts all of them. The second counts those that the model also scored higher, with
-    ties as half; `level` is the rank of each row's score. Both take the rows' weights.
+    The first counts all such rows. The second counts only those that the model scored higher than
+    this row, with a tie as half. Both take the rows' weights. `level` is each row's rank by score.
     """
     higher, tied = later_and_higher(outcome, level), later(outcome, level)
     return later(outcome), lambda weights: higher(weights) + tied(weights) / 2

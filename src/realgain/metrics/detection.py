@@ -1,4 +1,4 @@
-"""COCO's AP for boxes. pycocotools matches them, image by image."""
+"""Compute COCO's average precision (AP) for object detection, using pycocotools."""
 
 import contextlib
 import io
@@ -58,7 +58,7 @@ def _decode(metric: MetricDefinition, dataset: Dataset, options: Options, ious: 
 
 
 def _doubts_of_boxes(model: str, column: Column, boxes: Array) -> Iterator[Doubt]:
-    """Warn that a model's box format may be wrong, if its confident detections nearly all miss.
+    """Flag a model's box format as a suspected mistake if its surest detections nearly all miss.
 
     That is, if under a tenth of them match a true object.
     """

@@ -24,11 +24,11 @@ class _UnitLevels:
 
     @cached_property
     def first(self) -> Ints:
-        """The index of the first entry of each unit (row or group)."""
+        """The index at which each example's or group's entries start in this object's arrays."""
         return np.flatnonzero(np.diff(self.unit, prepend=-1))
 
     def running(self, amounts: Floats) -> Floats:
-        """Return the cumulative sum of `amounts`, starting afresh in each unit (row or group)."""
+        """Return the cumulative sum of `amounts`, restarting at each new example or group."""
         total = np.cumsum(amounts)
         return total - (total - amounts)[self.first][self.unit]
 
@@ -190,7 +190,7 @@ class AveragePrecision(SortedScores):
 
 
 class OneAgainstRest:
-    """Scorer for several classes: the mean of a two-class metric, each class against the rest."""
+    """Averages a two-class metric over several classes, treating each as positive in turn."""
 
     def __init__(self, answers: Answers, binary: Callable[[Answers], Scorer]) -> None:
         assert answers.truth is not None
@@ -209,12 +209,18 @@ class OneAgainstRest:
 
 
 def roc_auc(answers: Answers) -> Scorer:
-    """Return the scorer for ROC AUC: of two classes, or the mean of each against the rest."""
+    """Return an object that computes the ROC AUC of a model's outputs (`answers`).
+
+    With a score for each class, it is the mean over the classes, each treated as positive in turn.
+    """
     return RocAuc(answers) if answers.output.ndim == 1 else OneAgainstRest(answers, RocAuc)
 
 
 def average_precision(answers: Answers) -> Scorer:
-    """Return the scorer for average precision: of two classes, or each against the rest."""
+    """Return an object that computes the average precision of a model's outputs (`answers`).
+
+    With a score for each class, it is the mean over the classes, each treated as positive in turn.
+    """
     if answers.output.ndim == 1:
         return AveragePrecision(answers)
     return OneAgainstRest(answers, AveragePrecision)

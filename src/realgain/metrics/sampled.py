@@ -1,4 +1,4 @@
-"""Several sampled answers to each example: the chance that any of k passes, or that all k do."""
+"""Compute pass@k and pass^k: the chance that any, or all, of k answers to a question pass."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -61,7 +61,10 @@ def _is_prediction(value: object) -> bool:
 def unpack_predictions(
     models: Mapping[Any, Any], options: Options
 ) -> tuple[Mapping[Any, Any], Options]:
-    """Replace each output of `Trainer.predict` by its array, and take the labels from them."""
+    """Return `models` with each `Trainer.predict` output replaced by its array, and `options`.
+
+    If the user gave no true labels, those in the outputs are added to the returned options.
+    """
     for name, value in models.items():
         if isinstance(value, list | tuple) and value and _is_prediction(value[0]):
             raise InputError(

@@ -73,8 +73,8 @@ class Source:
 def read(sources: Sequence[object], options: Options) -> list[Source]:
     """Read each input, such as a path, a data frame or a dict of arrays, into its tables.
 
-    Logs are also checked against their own totals and against each other, and get warnings. If all
-    the inputs are `Source`s already, they are returned unchanged.
+    Evaluation logs are flagged if they contradict their own totals or differ in their settings. If
+    all the inputs are `Source`s already, they are returned unchanged.
     """
     if sources and all(isinstance(source, Source) for source in sources):
         return [source for source in sources if isinstance(source, Source)]
@@ -120,10 +120,9 @@ def _changed(sources: list[Source], change: Callable[[Table], Table]) -> list[So
 
 
 def _with_readings_of(sources: list[Source], table: Table) -> Table:
-    """Return `table` with its warnings' suggested data fixes set to apply to all of `sources`.
+    """Return `table` with the fix for each suspected mistake in it set to apply to all `sources`.
 
-    A warning may suggest renumbering the classes, for example. The models are later compared again
-    with that fix, to see whether the winner changes.
+    A fix might renumber the classes. It is tried later, to see whether the verdict changes.
     """
 
     def complete(note: Finding) -> Finding:

@@ -1,7 +1,7 @@
-"""A judge's grades on every row, corrected by people's grades on some.
+"""Estimate the mean human grade from an automatic judge's grades plus a few human ones.
 
-This is PPI++ (Angelopoulos, Duchi and Zrnic 2023) written as a regression, with a jackknife for
-its variance.
+This is PPI++ (Angelopoulos, Duchi and Zrnic 2023), written as a regression. Its uncertainty is
+found by leaving out one row or group at a time (a jackknife).
 """
 
 import math

@@ -13,7 +13,11 @@ SOUND_DF = 20
 
 
 def effective_rows(shares: Floats, counts: Floats) -> float:
-    """Return how many rows of equal weight would give as precise a mean (Kish 1965)."""
+    """Return how many equally weighted rows the weighted rows are worth (effective sample size).
+
+    `shares` has rows' fractions of the total weight, and `counts` how many rows have each. The
+    formula is from Kish (1965).
+    """
     return 1 / float((counts * shares**2).sum())
 
 

@@ -1,4 +1,4 @@
-"""What a column's name suggests about its cells."""
+"""Guess from a column's name what it holds, such as labels or ids."""
 
 from realgain.vocabulary.matching import Names, plain
 

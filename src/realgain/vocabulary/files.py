@@ -1,4 +1,4 @@
-"""What a file's path suggests about its contents."""
+"""Guess from a file's path what the file holds."""
 
 import re
 

@@ -53,9 +53,9 @@ class _Adjusted:
 
 
 def standard_error(scope: Scope, pair: Pair) -> float:
-    """Return the standard error of the difference between the two models in `pair`.
+    """Return the standard error of the score difference between the two models in `pair`.
 
-    It comes from the default test on `scope`, one metric's data. NaN if no test is possible.
+    `scope` holds the data for one metric. Returns NaN if the difference cannot be tested.
     """
     result = PairTest.run(scope, None, *pair).inference
     if result.p_value is None:
@@ -139,8 +139,7 @@ def _error_of_change(before: Scope, after: Scope, pair: Pair, examples: int | No
 def _influence(scope: Scope, pair: Pair, examples: int | None) -> Floats | None:
     """Return how much each example adds to the candidate's score minus the baseline's.
 
-    `examples` is the number of examples. Returns None if it is None, or if the metric cannot be
-    broken down by example.
+    Returns None if the number of `examples` is not given, or the metric cannot be split by example.
     """
     baseline, candidate = map(scope.design.row_influence, pair)
     if baseline is None or candidate is None or scope.examples is None or examples is None:

@@ -1,4 +1,4 @@
-"""Reject the options and roles that cannot be handled in a query engine."""
+"""Reject the options and kinds of column that a query engine, such as DuckDB, cannot handle."""
 
 from realgain.backends.lazy.limits import NeedsRows
 from realgain.data.outputs import shared_outputs

@@ -1,4 +1,7 @@
-"""Count missing outputs as the worst in an engine, as `metrics.answers.encode` does in memory."""
+"""Give a model the worst score where its output is missing, for data in a query engine.
+
+`metrics.answers.encode` does this for data in memory.
+"""
 
 from collections.abc import Sequence
 

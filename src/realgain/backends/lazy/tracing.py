@@ -1,4 +1,4 @@
-"""Turn a metric's NumPy arithmetic into an engine's expressions, so that it is written once."""
+"""Turn a metric's NumPy arithmetic into query expressions for Polars, DuckDB or Spark."""
 
 import operator
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Outputs that are one row out of line with their labels, and rankings that run backwards."""
+"""Detect outputs that are one row out of line with their labels, and rankings in reverse."""
 
 import math
 from collections.abc import Iterator
@@ -27,7 +27,10 @@ _REMEDY = "Look for a header or a line that was lost or added, and write the ids
 
 
 def shifted(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if, from some row on, the outputs fit the next or previous label better."""
+    """Flag outputs that, from some row on, fit the next or previous row's label better.
+
+    Returns a `Doubt` (a suspected mistake that can hold back the verdict), or None.
+    """
     if len(run.values) < 2 * _LEAST_ROWS or not (_fades(run) or _is_sorted_by_class(run)):
         return None
     for lag in (1, -1):
@@ -88,7 +91,7 @@ def _finding(name: str, lag: int) -> str:
 
 
 def shifted_lists(seen: Inspection) -> Iterator[Doubt]:
-    """Yield a warning for each run whose rankings, label sets or boxes look misordered.
+    """Flag each run whose rankings, label sets or boxes look misordered, as a suspected mistake.
 
     It catches rankings or label sets that are one row out of line with the labels, rankings or
     boxes listed worst first, and rankings so perfect that they may come from the labels.
@@ -139,10 +142,10 @@ def _is_upside_down(items: Items, run: Listed) -> bool:
 
 
 def shifted_series(seen: Inspection, run: Outputs) -> Finding | None:
-    """Return a warning if forecasts fit the previous or next row's label better than their own.
+    """Flag forecasts that fit the previous or next row's label better than their own row's.
 
-    If they seem to have been saved in the wrong rows, the warning can stop the report from naming a
-    winner. If they may just be poor forecasts that lag behind, it leaves the result alone.
+    Returns a `Doubt` (a suspected mistake that can hold back the verdict) if they seem to be saved
+    in the wrong rows, a plain warning if they may just be poor forecasts that lag, or else None.
     """
     # Forecasts that run ahead of the labels must be misaligned. A poor forecast trails the labels
     # by itself, so that only warns, unless moving it by a row makes its errors those of another

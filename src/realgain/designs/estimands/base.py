@@ -31,7 +31,7 @@ class Estimand(Remarks, ABC):
         return self.value(model) - (0 if baseline is None else self.value(baseline))
 
     def why_undefined(self, model: str) -> str | None:
-        """Return why the model has no value, or None if it has one."""
+        """Return why the model's score cannot be computed, or None if it can."""
         is_defined = math.isfinite(self.value(model))
         return None if is_defined else f"{self.metric.name} is undefined for {model}"
 

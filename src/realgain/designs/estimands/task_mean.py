@@ -1,4 +1,4 @@
-"""The plain mean over fixed tasks, as in a benchmark's headline."""
+"""Compute a benchmark's overall score: the mean of its tasks' scores, each counting equally."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace

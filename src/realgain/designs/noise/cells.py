@@ -117,9 +117,10 @@ def _pooled(parts: Floats) -> Part:
 
 
 class Cells(NoiseModel):
-    """Compares models on a benchmark where each task has its own training runs, with a score each.
+    """Compares models on a benchmark where they were trained several times for each task.
 
-    The models in `spanning` are an exception: each of their runs was scored on every task.
+    Each training run gives one score. Some models (`spanning`) may instead have runs that were each
+    scored on every task.
     """
 
     estimand: SuiteMean

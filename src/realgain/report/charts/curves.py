@@ -1,4 +1,4 @@
-"""The chart of learning curves: each model's mean over its runs, with its interval."""
+"""Draw learning curves: each model's mean score during training, with a confidence band."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -25,9 +25,9 @@ _LINES = ("--", "-", "-.", ":")
 
 
 def charts(result: Verdicts, every: Sequence[LearningCurves]) -> list[Chart]:
-    """Return charts of how the models' scores changed during training, one per item of `every`.
+    """Return a chart of the scores during training for each set of learning curves in `every`.
 
-    Only the first few items are charted.
+    Only the first few sets are charted.
     """
     more = f" These are the first {_MOST_CHARTS} of {len(every):,}." * (len(every) > _MOST_CHARTS)
     shares = {metric.name for metric in result.metrics if metric.percent}

@@ -1,4 +1,4 @@
-"""The chart of the scores of the candidates tested so far, as logged in a history file."""
+"""Draw a chart of the scores of the models tested so far, as logged in a history file."""
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
@@ -18,7 +18,7 @@ _ANSWERS: dict[str | None, Answer] = {
 
 
 def scores(result: History) -> Chart:
-    """Return a chart of the scores of the candidates recorded in a history file, in order.
+    """Return a chart of each tested model's score, in the order logged in a history file.
 
     It covers only the test set and the metric that were used last.
     """

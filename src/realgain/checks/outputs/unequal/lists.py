@@ -1,4 +1,4 @@
-"""Rankings, boxes, label sets and tags that were cut off, filtered, renamed or left empty."""
+"""Detect rankings, boxes, label sets or tags that were cut off, filtered, renamed or empty."""
 
 from collections.abc import Callable, Iterator
 
@@ -138,7 +138,7 @@ def _true_names(items: Items, table: pl.DataFrame) -> dict[str | int, str | int]
 
 
 def _renamed(items: Items, run: Listed) -> Step | None:
-    """Flag the run if it names, numbers or orders its classes otherwise than the labels do."""
+    """Flag `run` if its class names, numbers or order differ from those of the true labels."""
     if not (names := _true_names(items, run.items)):
         return None
     own, true = next(iter(names.items()))

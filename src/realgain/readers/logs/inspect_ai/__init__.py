@@ -178,7 +178,7 @@ def _conditions(log: InspectLog, keys: list[str], reducers: list[str]) -> Iterat
 def _on_clusters(
     logs: list[InspectLog], columns: dict[str, str], options: Options
 ) -> Iterator[Doubt]:
-    """Yield a warning if the log marks groups of related examples, but the user set no `group`.
+    """Flag a suspected mistake if the log marks groups of related examples but `group` is unset.
 
     Treating related examples as independent can make a difference look more certain than it is.
     """

@@ -39,7 +39,7 @@ class PromptedModel(NamedTuple):
 
 @dataclass(frozen=True)
 class GradedTest:
-    """The result of one test for one provider and prompt."""
+    """Holds promptfoo's result for one test case, run with one model provider and one prompt."""
 
     system: PromptedModel
     position: int | None
