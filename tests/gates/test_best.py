@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.metrics import f1_score
 
 import realgain as rg
-from realgain.stats.best_of import Luck, expected_score, normal_draws
+from realgain.stats.best_of import JointNoise, expected_score, halves
 from realgain.verdict import best
 
 GAPS = np.array([[3, 1, 4, 2, 5, 3], [2, 1, 4, 3, 3, 3]], dtype=float)
@@ -22,7 +22,8 @@ def equal(candidates, rows=500, seed=0):
 
 
 def luck_of(residuals, hidden):
-    return Luck.of_draws(normal_draws(residuals, 0), np.linalg.norm(residuals, axis=1), hidden)
+    baseline = np.zeros(residuals.shape[1])
+    return JointNoise(iter([baseline, *residuals]), len(residuals), 0).luck_in_gain(hidden)
 
 
 def test_the_worked_example(monkeypatch):
@@ -48,6 +49,44 @@ def test_the_critical_value_is_that_of_the_bivariate_normal():
     critical = stats.norm.isf(luck.level(0.05) / 2)
     both = stats.multivariate_normal(cov=np.corrcoef(GAPS)).cdf([critical, critical])
     assert (critical, both) == (pytest.approx(2.183226, abs=0.015), pytest.approx(0.975, abs=0.001))
+
+
+@pytest.mark.parametrize("copies", [0, 30])
+def test_many_candidates_get_the_critical_values_of_their_correlation(copies):
+    own = np.random.default_rng(0).normal(size=(201, 5000))
+    residuals = [*own, *own[1 : 1 + copies]]
+    noise = JointNoise(iter(residuals), len(residuals) - 1, 0)
+    gain, score = (
+        stats.norm.isf(luck.level(0.05) / 2)
+        for luck in (noise.luck_in_gain(0), noise.luck_in_score(0))
+    )
+    # The scores are independent. The gains share a baseline, and so correlate by a half (Dunnett).
+    assert stats.norm.cdf(score) ** 200 == pytest.approx(0.975, abs=0.005)
+    all_below = stats.norm.expect(lambda shared: stats.norm.cdf(gain * 2**0.5 + shared) ** 200)
+    assert all_below == pytest.approx(0.975, abs=0.005)
+
+
+@pytest.mark.parametrize("units", [4, 7, 1000])
+def test_halves_are_halves_and_hold_each_unit_alike(units):
+    first = halves(units, 0)
+    assert set(first.sum(axis=1)) == {units // 2}
+    assert stats.chisquare(first.sum(axis=0)).pvalue > 0.01
+
+
+@pytest.mark.parametrize("group", [None, np.arange(300) ** 2 // 3000])
+@pytest.mark.parametrize("is_binary", [True, False])
+def test_the_expected_score_is_that_of_choosing_on_each_half(group, is_binary):
+    scores = np.random.default_rng(0).random((6, 300))
+    scores = (scores < 0.7) * 1.0 if is_binary else scores
+    # With ids, the rows stay in this order.
+    columns = {"id": np.arange(300), "group": group, "higher_is_better": True}
+    result = rg.compare(dict(zip("oabcde", scores, strict=True)), best=True, **columns)
+    unit = np.arange(300) if group is None else group
+    first = halves(unit.max() + 1, 0)[:, unit]
+    masks = np.concatenate([first, ~first[::-1]])
+    on_halves = np.array([[own[mask].mean() for mask in masks] for own in scores[1:]])
+    expected = expected_score(scores[1:].mean(axis=1), on_halves)
+    assert result.comparisons[0].details["expected_value"] == pytest.approx(expected, abs=1e-9)
 
 
 def test_copies_and_constants_cost_nothing_and_unshown_candidates_count_in_full():

@@ -10,7 +10,7 @@ import numpy as np
 from realgain import findings
 from realgain.arrays import Bools, Floats, Ints
 from realgain.data.curves import Curves
-from realgain.readers.cells import as_text
+from realgain.readers.cells import Selection, as_text
 from realgain.readers.column import Column
 from realgain.readers.table import Facts
 from realgain.roles import ColumnUse
@@ -115,12 +115,13 @@ class Examples:
         texts = [as_text(column.take(np.asarray(index)).values).to_list() for column in key]
         return ["/".join(map(str, pieces)) for pieces in zip(*texts, strict=True)]
 
-    def take(self, keep: Bools | Ints) -> "Examples":
+    def take(self, keep: Bools | Ints | Selection) -> "Examples":
         """Return the examples that a mask or an array of indexes selects."""
-        index = np.flatnonzero(keep) if keep.dtype == bool else keep
+        kept = Selection.given(keep)
+        index = kept.index
 
         def each(columns: tuple[Column, ...]) -> tuple[Column, ...]:
-            return tuple(column.take(index) for column in columns)
+            return tuple(column.take(kept) for column in columns)
 
         return replace(
             self,
@@ -168,15 +169,16 @@ class Run:
         """Return a mask of this run's answers that are blank in at least one output column."""
         return np.logical_or.reduce([cells.missing() for cells in self.columns()])
 
-    def take(self, keep: Bools | Ints) -> "Run":
+    def take(self, keep: Bools | Ints | Selection) -> "Run":
         """Return the run with only the answers that a mask or an array of indexes selects."""
-        index = np.flatnonzero(keep) if keep.dtype == bool else keep
+        kept = Selection.given(keep)
+        index = kept.index
 
         def one(column: Column | None) -> Column | None:
-            return None if column is None else column.take(index)
+            return None if column is None else column.take(kept)
 
         def each(columns: Mapping[str, Column]) -> dict[str, Column]:
-            return {name: column.take(index) for name, column in columns.items()}
+            return {name: column.take(kept) for name, column in columns.items()}
 
         return Run(
             seed=self.seed,
@@ -235,8 +237,11 @@ class Dataset:
         """Return a mask of the examples for which some model has a value in the column `score`."""
         has = np.zeros(len(self.examples), dtype=bool)
         for run in self.runs():
-            given = np.flatnonzero(~run.scores[score].missing())
-            has[given if run.example is None else run.example[given]] = True
+            given = ~run.scores[score].missing()
+            if run.example is None:
+                has |= given
+            else:
+                has[run.example[given]] = True
         return has
 
     def for_score(self, score: str) -> "Dataset":
@@ -253,15 +258,15 @@ class Dataset:
 
     def take(self, keep: Bools) -> "Dataset":
         """Return a copy with only the examples where `keep` is true."""
-        renumbered = np.cumsum(keep) - 1
+        renumbered, rows = np.cumsum(keep) - 1, Selection(keep)
 
         def kept(run: Run) -> Run:
             if run.example is None:
-                return run.take(keep)
+                return run.take(rows)
             draws = run.take(keep[run.example])
             return replace(draws, example=renumbered[draws.example])
 
-        return replace(self.with_runs(kept), examples=self.examples.take(keep))
+        return replace(self.with_runs(kept), examples=self.examples.take(rows))
 
     def with_runs(self, change: Callable[[Run], Run]) -> "Dataset":
         """Return a copy with `change` applied to every run."""

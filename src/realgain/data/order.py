@@ -9,7 +9,7 @@ import polars as pl
 
 from realgain.arrays import Ints, dense_ranks, stable_order
 from realgain.data.dataset import Dataset, Examples
-from realgain.readers.cells import as_text, gather
+from realgain.readers.cells import Selection, as_text, gather
 from realgain.readers.column import Column
 from realgain.roles import SPLIT_ROLES
 from realgain.vocabulary import plain
@@ -175,7 +175,7 @@ def sorted_by_content(dataset: Dataset) -> Dataset:
     for name in sorted(dataset.models):
         for run in dataset.models[name]:
             values += [cells for cells in (run.human, *run.extras.values()) if cells is not None]
-    order = content_order(len(examples), values, describing_columns(examples))
+    order = Selection(content_order(len(examples), values, describing_columns(examples)))
     return replace(dataset.with_runs(lambda run: run.take(order)), examples=examples.take(order))
 
 

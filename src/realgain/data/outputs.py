@@ -19,6 +19,7 @@ from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.options import Options
 from realgain.phrases import quoted
+from realgain.readers.cells import Selection
 from realgain.readers.column import Column
 from realgain.readers.numerals import MARKERS
 from realgain.vocabulary import plain
@@ -119,7 +120,7 @@ def aligned_runs(
     )
     for number, part in enumerate(parts):
         rows, example = _answer_rows(pairing, number)
-        own = {}
+        paired, own = None if rows is None else Selection(rows), {}
         for name, cells in (extras or {}).items():
             if column := find_column(part.table, name):
                 cells = part.column(column, nested=True)
@@ -128,7 +129,7 @@ def aligned_runs(
                 own[name] = cells if example is None else cells.take(example)
         for name in part.models:
             run = replace(reader.run(part, name), human=reader.human(part, name))
-            run = run if rows is None else run.take(rows)
+            run = run if paired is None else run.take(paired)
             models[name].append(replace(run, example=example, extras=own))
     return _as_wins(models) if shared.preference and len(models) == 2 else models
 

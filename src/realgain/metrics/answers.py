@@ -123,7 +123,7 @@ def _answers(
         example, weight = answered, np.ones(len(answered))
     output = metric.terms_of(truth, output)
     is_summed = output.dtype.kind == "f" and not metric.takes.ranked
-    if is_summed and np.abs(output).max() > _LARGEST_VALUE:
+    if is_summed and max(output.max(), -output.min()) > _LARGEST_VALUE:
         raise InputError(
             f"Some values behind {metric.name} are too large to add up safely (over "
             f"{_LARGEST_VALUE:g}). Rescale them, or blank those that stand for a failure."

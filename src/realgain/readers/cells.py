@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -11,7 +12,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from realgain.arrays import Ints
+from realgain.arrays import Bools, Ints
 
 _EXACT_IN_A_FLOAT = 2**53
 _FIRST_CELLS = 100  # A column of other text usually shows itself within these.
@@ -222,13 +223,40 @@ def _timestamps(values: pl.Series) -> pl.Series:
     return values.dt.to_string(f"%Y-%m-%d %H:%M:%S%.f{zone}")
 
 
+class Selection:
+    """Some of a table's rows, prepared once so that they can be taken from many columns."""
+
+    def __init__(self, index: Ints | Bools) -> None:
+        """Select rows by a mask, or by their positions. Position −1 gives a missing cell."""
+        is_mask = index.dtype == bool
+        self.index = np.flatnonzero(index) if is_mask else index.astype(np.int64, copy=False)
+
+    @classmethod
+    def given(cls, rows: "Ints | Bools | Selection") -> "Selection":
+        """Return `rows` as a `Selection`, if it is not one already."""
+        return rows if isinstance(rows, Selection) else cls(rows)
+
+    @cached_property
+    def _places(self) -> pl.Series:
+        places = self.index
+        if len(places) and places.min() < 0:
+            # Several times as fast as replacing, on the short columns of a table with many runs.
+            places = np.where(places < 0, np.nan, places)
+        return pl.Series(places, nan_to_null=True).cast(pl.get_index_type())
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """The rows' numbers, counted from 1, with 0 for a missing cell."""
+        return self.index + 1
+
+    def of(self, values: pl.Series) -> pl.Series:
+        """Return the selected cells of the column `values`."""
+        if len(self.index) > len(values) / 10:
+            # Text that was read in chunks is gathered tens of times faster from one.
+            values = values.rechunk()
+        return values[self._places]
+
+
 def gather(values: pl.Series, index: Ints) -> pl.Series:
     """Return the cells of `values` at each position in `index`. Position −1 gives a null."""
-    if len(index) > len(values) / 10:
-        # Text that was read in chunks is gathered tens of times faster from one.
-        values = values.rechunk()
-    if len(index) and index.min() < 0:
-        # Several times as fast as replacing, on the short columns of a table with many runs.
-        places = pl.Series(np.where(index < 0, np.nan, index), nan_to_null=True)
-        return values[places.cast(pl.get_index_type())]
-    return values[index]
+    return Selection(index).of(values)

@@ -14,7 +14,7 @@ from realgain.arrays import Bools, Floats, Ints
 from realgain.errors import InputError
 from realgain.phrases import cited, quoted
 from realgain.readers import numerals
-from realgain.readers.cells import as_text, gather, trim
+from realgain.readers.cells import Selection, as_text, trim
 
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
@@ -71,14 +71,15 @@ class Column:
         """Whether each cell is a list."""
         return self.values.dtype.is_nested()
 
-    def take(self, index: Ints | Bools) -> "Column":
+    def take(self, index: Ints | Bools | Selection) -> "Column":
         """Select cells by index or by boolean mask. Index −1 gives a missing cell."""
-        places = (
-            np.flatnonzero(index) if index.dtype == bool else index.astype(np.int64, copy=False)
-        )
-        rows = places + 1 if self.rows is None else self.rows[places]
-        rows[places < 0] = 0
-        return replace(self, values=gather(self.values, places), rows=rows)
+        kept = Selection.given(index)
+        if self.rows is None:
+            rows = kept.numbers
+        else:
+            rows = self.rows[kept.index]
+            rows[kept.index < 0] = 0
+        return replace(self, values=kept.of(self.values), rows=rows)
 
     def head(self, most: int) -> "Column":
         """Return the first cells, at most `most` of them."""

@@ -1,13 +1,20 @@
 """Corrects the p-value and the score of a model for having been picked as the best of many."""
 
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr
 
-from realgain.arrays import Floats
+from realgain.arrays import Bools, Floats
 
-_LEAST_DRAWS, _MOST_DRAWS = 10_000, 200_000
+Singles = NDArray[np.float32]
+
+# Each draw is used twice, the second time with its signs reversed.
+_LEAST_DRAWS, _MOST_DRAWS = 5_000, 200_000
 # Few candidates get more draws, up to so many values in all.
 _DRAWN_VALUES = 1_000_000
 # Below this two-sided chance, the draws are too few to improve on Bonferroni's bound.
@@ -34,18 +41,16 @@ class Luck:
         return cls(np.array([0.0, 1.0]), np.array([0.0, candidates]))
 
     @classmethod
-    def of_draws(cls, draws: Floats, spreads: Floats, hidden: int) -> "Luck":
+    def of_draws(cls, draws: Singles, hidden: int) -> "Luck":
         """Return a p-value correction for having picked the best of many candidate models.
 
-        It is milder if the candidates are similar. `draws` has a row of simulated noise in each
-        one's score, and `spreads` each row's standard deviation. `hidden` counts any others tried.
+        It is milder if the candidates are similar. `draws` has a row of simulated z-scores for each
+        candidate whose score can vary, and `hidden` counts any others that were tried.
         """
         # This is the max-T method. Each hidden candidate counts in full, as in Bonferroni's.
-        varies = spreads > 0
-        if (count := int(varies.sum())) < 2:
+        if (count := len(draws)) < 2:
             return cls.of_count(1 + hidden)
-        scale = (1 / spreads[varies, None]).astype(draws.dtype)
-        largest = (draws[varies] * scale).max(axis=0).astype(float)
+        largest = np.concatenate([draws.max(axis=0), -draws.min(axis=0)]).astype(float)
         chances = np.geomspace(_LEAST_CHANCE, 1, 200)
         levels = np.clip(2 * ndtr(-np.quantile(largest, 1 - chances / 2)), chances / count, chances)
         levels = np.concatenate([[0, _LEAST_CHANCE / 2 / count], levels, [1]])
@@ -60,37 +65,78 @@ class Luck:
         return float(np.interp(alpha, self.chances, self.p_values))
 
 
-def normal_draws(residuals: Floats, seed: int) -> Floats:
-    """Simulate the sampling noise in each candidate's score, with similar models erring alike.
+class JointNoise:
+    """Simulates the sampling noise in many models' scores, with similar models erring alike.
 
-    Returns normal values with a row for each candidate and a column for each simulation.
-    `residuals` also has a row for each candidate; the covariance is `residuals @ residuals.T`.
+    It gives the corrections for picking the best candidate, and each candidate's standard error.
     """
-    lengths = np.linalg.norm(residuals, axis=1)
-    # Single precision halves the work, and is far finer than the draws' own noise.
-    unit = (residuals / np.where(lengths > 0, lengths, 1)[:, None]).astype(np.float32)
-    # Copies of a candidate make the correlations singular, so no Cholesky.
-    values, vectors = np.linalg.eigh(unit @ unit.T)
-    root = (lengths[:, None] * vectors * np.sqrt(values.clip(0))).astype(np.float32)
-    size = len(root), int(np.clip(_DRAWN_VALUES // len(root), _LEAST_DRAWS, _MOST_DRAWS))
-    return root @ np.random.default_rng(seed).standard_normal(size, dtype=np.float32)
+
+    def __init__(self, residuals: Iterator[Floats], candidates: int, seed: int) -> None:
+        """Simulate the noise from `residuals`, which yields the baseline's, then each candidate's.
+
+        A model has a residual for each row or group. Their dot product is two models' covariance.
+        """
+        draws = int(np.clip(_DRAWN_VALUES // (candidates + 1), _LEAST_DRAWS, _MOST_DRAWS))
+        with ThreadPoolExecutor(1) as other_core:
+            draw = np.random.default_rng(seed).standard_normal
+            normal = other_core.submit(draw, (candidates + 1, draws), np.float32)
+            baseline = next(residuals)
+            # Single precision halves the work, and is far finer than the draws' own noise. Any
+            # metric fits in it, once scaled to a length of 1. The last row is the baseline's.
+            scaled = np.empty((candidates + 1, len(baseline)), dtype=np.float32)
+            self._baseline_error = _length(baseline)
+            scaled[-1] = baseline / (self._baseline_error or 1)
+            self.own_errors, self.gain_errors = np.empty(candidates), np.empty(candidates)
+            for index, own in enumerate(residuals):
+                gain = own - baseline
+                self.own_errors[index], self.gain_errors[index] = _length(own), _length(gain)
+                scaled[index] = gain * (1 / (self.gain_errors[index] or 1))
+        self.is_defined = bool(np.isfinite(self.gain_errors).all() and self.own_errors.any())
+        if self.is_defined:
+            self._draws = _square_root(scaled @ scaled.T) @ normal.result()
+
+    def luck_in_gain(self, hidden: int) -> Luck:
+        """Return the correction for the best candidate's gain over the baseline.
+
+        `hidden` counts the candidates that were tried but not given.
+        """
+        return Luck.of_draws(self._draws[:-1][self.gain_errors > 0], hidden)
+
+    def luck_in_score(self, hidden: int) -> Luck:
+        """Return the correction for the best candidate's own score, rather than for its gain."""
+        varies = self.own_errors > 0
+        draws, scale = self._draws[:-1][varies], 1 / self.own_errors[varies, None]
+        draws *= (self.gain_errors[varies, None] * scale).astype(np.float32)
+        draws += (self._baseline_error * scale).astype(np.float32) * self._draws[-1]
+        return Luck.of_draws(draws, hidden)
 
 
-def halves(units: int, seed: int) -> Floats:
-    """Return random ways to split `units` examples or groups in half, as a matrix of 0s and 1s.
+def _length(vector: Floats) -> float:
+    # Not BLAS, whose threads take longer to start than the sum does.
+    return math.sqrt(np.einsum("u,u", vector, vector))
 
-    Each row marks one half with 1s. The other half of row i is row -1-i.
-    """
-    half = np.tile(np.arange(units) < units // 2, (_HALVINGS, 1))
-    first = np.random.default_rng(seed).permuted(half, axis=1)
-    return np.concatenate([first, ~first[::-1]]).astype(float)
+
+def _square_root(correlations: Singles) -> Singles:
+    """Return a matrix `root` such that `root @ root.T` equals `correlations`."""
+    try:
+        return np.asarray(np.linalg.cholesky(correlations))
+    except np.linalg.LinAlgError:  # Copies of a candidate need a method ten times as slow.
+        values, vectors = np.linalg.eigh(correlations)
+        return np.asarray(vectors * np.sqrt(values.clip(0)))
+
+
+def halves(units: int, seed: int) -> Bools:
+    """Return random ways to split `units` examples or groups in half. Each row marks one half."""
+    # Cutting random keys at their median is several times as fast as shuffling.
+    keys = np.random.default_rng(seed).integers(2**32, size=(_HALVINGS, units), dtype=np.uint32)
+    return np.asarray(keys < np.partition(keys, units // 2, axis=1)[:, [units // 2]])
 
 
 def expected_score(scores: Floats, on_halves: Floats) -> float:
     """Estimate what the top candidate would score on new data, without the luck that made it win.
 
-    `scores` has each candidate's score on all the data. `on_halves` has its scores on the random
-    halves of the data that `halves` gives. Returns NaN if no estimate is possible.
+    `scores` has each candidate's score on all the data. `on_halves` has its scores on random halves
+    of the data, where columns i and −1−i make a whole. Returns NaN if no estimate is possible.
     """
     # The winner on each half is scored on the other half, and those scores are averaged. Some
     # metrics are biased on fewer rows, so each candidate's scores on the halves are first shifted

@@ -8,7 +8,7 @@ import numpy as np
 
 from realgain.analysis.pairs import ModelPairs, Scope
 from realgain.analysis.standings import standings
-from realgain.arrays import Floats
+from realgain.arrays import Bools, Floats
 from realgain.designs.base import Design
 from realgain.designs.estimands.base import OverExamples
 from realgain.designs.estimands.pooled import Pooled
@@ -18,13 +18,14 @@ from realgain.designs.noise.groups import Groups
 from realgain.designs.noise.rows import Rows
 from realgain.designs.noise.strata import Strata
 from realgain.designs.noise.time import Time
+from realgain.designs.sample import influence_of
 from realgain.designs.structure import Partition
 from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.metrics.scorer import Units
 from realgain.phrases import quoted
 from realgain.readers.column import natural_order
-from realgain.stats.best_of import Luck, expected_score, halves, normal_draws
+from realgain.stats.best_of import JointNoise, Luck, expected_score, halves
 
 # With fewer rows or groups, the correlations between the candidates are too rough for max-T.
 LEAST_UNITS = 20
@@ -47,7 +48,16 @@ class Choice:
         self.name = self.best_in(design)
         self.is_one_test = len(scopes) == 1
         """One metric and no slices. Otherwise each candidate counts in full, on both sides."""
-        self.luck, self.own_luck = self._lucks()
+        self.luck = self.own_luck = Luck.of_count(self.tried)
+        """The corrections for its gain over the baseline, and for its own score."""
+        self._errors: dict[tuple[str, str | None], float] = {}
+        if noise := self._joint_noise():
+            hidden = self.tried - len(self.candidates)
+            self.luck, self.own_luck = noise.luck_in_gain(hidden), noise.luck_in_score(hidden)
+            for name, own, gain in zip(
+                self.candidates, noise.own_errors, noise.gain_errors, strict=True
+            ):
+                self._errors |= {(name, None): own, (name, self.baseline): gain}
 
     def best_in(self, design: Design) -> str:
         """Return the best-scoring candidate. A tie goes to the first by name, with 2 before 10."""
@@ -59,37 +69,28 @@ class Choice:
         is_sum = isinstance(self.design.noise, Rows | Groups) and self.design.metric.smooth
         return is_sum and self.is_one_test and self.design.units >= LEAST_UNITS
 
-    def _lucks(self) -> tuple[Luck, Luck]:
-        """Return two corrections for the luck that flatters the top scorer of several candidates.
-
-        The first corrects the test of its gain over the baseline, and the second its own score's
-        confidence interval.
-        """
-        bonferroni, sample = Luck.of_count(self.tried), self.design.noise.sample
-        if not self.has_max_t or sample is None:
-            return bonferroni, bonferroni
-        terms = np.array([sample.influence(n).residuals for n in (self.baseline, *self.candidates)])
-        if not (np.isfinite(terms).all() and terms.any()):
-            return bonferroni, bonferroni
-        terms /= max(terms.max(), -terms.min())  # Any metric then fits in single precision.
-        own_spreads = np.linalg.norm(terms[1:], axis=1)
-        terms[1:] -= terms[0]
-        draws, hidden = normal_draws(terms, self.seed), self.tried - len(self.candidates)
-        return (
-            Luck.of_draws(draws[1:], np.linalg.norm(terms[1:], axis=1), hidden),
-            Luck.of_draws(draws[1:] + draws[0], own_spreads, hidden),
-        )
+    def _joint_noise(self) -> JointNoise | None:
+        """Return the simulated noise in all the models' scores, or None if max-T does not apply."""
+        if not self.has_max_t or (sample := self.design.noise.sample) is None:
+            return None
+        # Not `sample.influence`, which would keep two arrays for each of hundreds of candidates.
+        names = self.baseline, *self.candidates
+        residuals = (influence_of(sample.scorers[name], sample.units).residuals for name in names)
+        noise = JointNoise(residuals, len(self.candidates), self.seed)
+        return noise if noise.is_defined else None
 
     def rivals(self, design: Design, baseline: str | None) -> list[str]:
         """Return the names of the candidates that may truly be best, with the chosen one first.
 
         At most `_MOST_RIVALS` others are listed: those that could plausibly score the highest.
         """
-        # Others are ranked by score (or gain over `baseline`) plus a bonus of two standard errors.
+        # Others are ranked by score, plus two standard errors of it or of its gain over `baseline`.
+        known = self._errors if design is self.design else {}
 
         def reach(name: str) -> float:
-            own = design.noise.estimate(name, baseline)
-            found = design.metric.sign * own.value + 2 * math.sqrt(own.variance)
+            if (error := known.get((name, baseline))) is None:
+                error = math.sqrt(design.noise.estimate(name, baseline).variance)
+            found = design.metric.sign * design.value(name) + 2 * error
             return found if math.isfinite(found) else -math.inf
 
         others = [n for n in self.candidates if n != self.name and math.isfinite(design.value(n))]
@@ -142,18 +143,22 @@ def _units_to_halve(design: Design) -> Units | None:
     return noise.sample.units if noise.sample else Units.rows(design.rows)
 
 
-def _scores_on(weights: Floats, units: Units, design: Design, models: list[str]) -> Floats:
+def _scores_on(first: Bools, units: Units, design: Design, models: list[str]) -> Floats:
     """Return each model's score on each random half of the test set, as a models × halves table.
 
-    `weights` has a row for each half, which marks the rows or groups in it.
+    Each row of `first` marks the rows or groups of one half. The other halves follow in reverse.
     """
     sample = design.noise.sample
-    if sample and (scores := sample.score_table(models)) is not None:
-        # Each half's complement is the whole less that half, which saves half the work.
-        first, whole = weights[: len(weights) // 2] * units.sizes, units.sizes @ scores
-        sums = first @ scores
-        return np.concatenate([sums, whole - sums[::-1]]).T / (weights @ units.sizes)
-    estimand = design.estimand
+    if sample and sample.scores:
+        # Right answers are counted exactly in single precision, which halves the work.
+        exact = np.float32 if sample.right_or_wrong and len(units) < 2**24 else np.float64
+        scores = np.array([sample.scores[name] for name in models], dtype=exact)
+        weights = first * (sizes := units.sizes.astype(exact))
+        sums, rows = (scores @ weights.T).astype(float), weights.sum(axis=1, dtype=float)
+        # The other half is the whole less this one.
+        others = ((scores @ sizes)[:, None] - sums) / (units.sizes.sum() - rows)
+        return np.hstack([sums / rows, others[:, ::-1]])
+    estimand, weights = design.estimand, np.concatenate([first, ~first[::-1]]).astype(float)
     assert isinstance(estimand, OverExamples | TaskMean)
     return np.array([estimand.resampler(name, units)(weights) for name in models])
 

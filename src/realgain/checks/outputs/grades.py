@@ -106,7 +106,7 @@ def _other_unit(own: Floats, other: Floats, is_expense: bool) -> Conversion | No
     Examples are percent against fractions, or milliseconds against seconds. Returns a description
     and a function that converts `own`, or None.
     """
-    if min(own.min(), other.min()) < 0 or not own.mean() > 30 * other.mean() > 0:
+    if not own.sum() > 30 * other.sum() > 0 or min(own.min(), other.min()) < 0:
         return None
     power = math.log10(own.mean() / other.mean())
     # An expense is never a percentage, and one model may well cost a hundredth of another.
@@ -125,9 +125,9 @@ def _other_ratings(own: Floats, other: Floats) -> Conversion | None:
     They may be out of 10 and not 5, or start from 0 and not 1. Returns a description and a function
     that converts `own`, or None.
     """
-    if len(own) < _LEAST_ROWS or max(own.max(), other.max()) > 10:
+    if len(own) < _LEAST_ROWS or not all(1 < each.max() <= 10 for each in (own, other)):
         return None
-    if is_binary(own) or is_binary(other) or (own % 1).any() or (other % 1).any():
+    if any((each != each.round()).any() for each in (own, other)):
         return None
     # A scale's top is a common rating. A weak model's best rating is a rare one.
     if (other == other.max()).sum() < max(3, len(other) / 20):

@@ -15,7 +15,7 @@ from realgain.checks.outputs.agreement import Agreement, agreement
 from realgain.data.dataset import Dataset, Run
 from realgain.findings import Doubt, Reading
 from realgain.metrics.classification import CLASSES
-from realgain.metrics.definition import Decoded, MetricDefinition
+from realgain.metrics.definition import Decoded, MetricDefinition, RunOutputs
 from realgain.metrics.multilabel import LABEL_SETS
 from realgain.metrics.summed import Mean
 from realgain.options import Options
@@ -47,6 +47,8 @@ class Outputs:
     values: Array
     truth: Array
     """Empty for scores that are graded already."""
+    example_of: Ints | None
+    """If an example can have several outputs or none: the example of each of the run's outputs."""
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -72,6 +74,10 @@ class Outputs:
         kind = "class" if self.kind == "probability" else self.kind
         labels = self.truth.reshape(len(self.truth), -1)[:, 0]
         return bool(agreement(kind, labels, labels)(1).sum() > 4 * math.sqrt(len(labels)))
+
+    @property
+    def has_draws(self) -> bool:
+        return self.example_of is not None
 
     @property
     def is_trivial_baseline(self) -> bool:
@@ -162,12 +168,14 @@ class Inspection:
                 answered = sample[np.isin(sample, run.example)]
                 rows = np.searchsorted(run.example, answered)
             missing = None if own.missing is None else own.missing[rows]
-            own = replace(own, values=own.values[rows], missing=missing)
-            examples = answered[present := ~own.absent()]
-            labels = np.empty(0) if truth is None else truth[examples]
-            if present.any():
-                values = own.values[present]
-                found.append(Outputs(model, name, index, self.kind, examples, values, labels))
+            examples, values = answered, own.values[rows]
+            if (absent := RunOutputs(values, missing=missing).absent()).any():
+                examples, values = answered[~absent], values[~absent]
+            if len(examples):
+                labels = np.empty(0) if truth is None else truth[examples]
+                found.append(
+                    Outputs(model, name, index, self.kind, examples, values, labels, run.example)
+                )
         return found
 
     def others(self, run: Outputs) -> list[Outputs]:
@@ -181,7 +189,10 @@ class Inspection:
         """
         # Without `among`, the most trusted runs are tried first.
         fitting = (each for each in among or self._most_trusted_first if each.model != run.model)
-        return next((each for each in fitting if np.array_equal(each.examples, run.examples)), None)
+        for each in fitting:
+            if each.examples is run.examples or np.array_equal(each.examples, run.examples):
+                return each
+        return None
 
     @cached_property
     def _most_trusted_first(self) -> list[Outputs]:
@@ -194,9 +205,6 @@ class Inspection:
     def row_number(self, run: Outputs, index: int) -> int:
         return int(self.dataset.examples.position[run.examples[index]]) + 1
 
-    def has_draws(self, run: Outputs) -> bool:
-        return self.dataset.runs()[run.index].example is not None
-
     def all_values(self, run: Outputs) -> Array:
         """Return all of the run's outputs, whereas `run.values` holds only a sample of them."""
         return self.decoded.runs[run.index].values
@@ -206,9 +214,9 @@ class Inspection:
 
         An example with several outputs is True if any of them is.
         """
-        if (example := self.dataset.runs()[run.index].example) is None:
+        if run.example_of is None:
             return answers
-        return np.bincount(example[answers], minlength=len(self.dataset.examples)) > 0
+        return np.bincount(run.example_of[answers], minlength=len(self.dataset.examples)) > 0
 
     def from_row(self, run: Outputs, start: int) -> Bools:
         """Return a mask of the examples from `run.examples[start]` to the end of the file."""
@@ -312,4 +320,5 @@ def with_outputs(
 
 def equal_rows(values: Array, other: Array) -> Bools:
     """Return a mask that is True for each row in which the two arrays match in every column."""
-    return np.asarray((values == other).reshape(len(values), -1).all(axis=1))
+    same = np.asarray(values == other)
+    return same if same.ndim == 1 else same.reshape(len(values), -1).all(axis=1)

@@ -160,7 +160,7 @@ def copied_labels(seen: Inspection, run: Outputs) -> Doubt | None:
         return None
     if max(map(copies, seen.others(run)), default=own) > own / 10:
         return None
-    if seen.has_draws(run) or run.is_trivial_baseline:
+    if run.has_draws or run.is_trivial_baseline:
         return None
     rows = seen.all_values(run) == seen.decoded.truth
     return seen.doubt(

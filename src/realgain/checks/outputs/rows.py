@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from realgain.arrays import Array, Bools, Floats
+from realgain.arrays import Array, Bools, Floats, Ints
 from realgain.checks.outputs.agreement import sums_to_end
 from realgain.checks.outputs.chance import IN_ORDER
 from realgain.checks.outputs.inspection import Inspection, Outputs, equal_rows, warning
@@ -25,7 +25,7 @@ def constant_stretch(seen: Inspection, run: Outputs) -> Finding | None:
     size = len(run.values)
     if size < 2 or seen.dataset.preference or (peer := seen.peer(run)) is None:
         return None
-    edges = np.flatnonzero(np.r_[True, ~equal_rows(run.values[1:], run.values[:-1]), True])
+    edges = _marked(~equal_rows(run.values[1:], run.values[:-1]))
     longest = int(np.diff(edges).argmax())
     for start, stop in (edges[-2:], edges[longest : longest + 2]):
         if not _is_filled_in(seen, run, peer, int(start), int(stop)):
@@ -50,6 +50,11 @@ def constant_stretch(seen: Inspection, run: Outputs) -> Finding | None:
             reading=seen.without(f"without {where}", rows),
         )
     return None
+
+
+def _marked(mask: Bools) -> Ints:
+    """Return the positions where `mask` is True, once a True has been added at each end."""
+    return np.flatnonzero(np.concatenate([[True], mask, [True]]))
 
 
 def _is_filled_in(seen: Inspection, run: Outputs, peer: Outputs, start: int, stop: int) -> bool:
@@ -91,7 +96,7 @@ def _longest_stretch_share(same: Bools) -> float:
     It is based on the longest streak of True: the longer the streak, the higher the estimate.
     """
     # This is the probability at which a streak that long turns up about one time in ten.
-    longest = np.diff(np.flatnonzero(np.r_[True, ~same, True])).max() - 1
+    longest = np.diff(_marked(~same)).max() - 1
     return float((10 * len(same)) ** (-1 / longest)) if longest else 0.0
 
 

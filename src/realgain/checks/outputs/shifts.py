@@ -81,7 +81,7 @@ def _doubt(seen: Inspection, run: Outputs, lag: int, start: int) -> Doubt:
         headline=f"the outputs of {run.name} may be one row out of line",
         message=f"{_finding(run.name, lag)}{since}.",
         remedy=_REMEDY,
-        reading=None if seen.has_draws(run) else seen.changing(words, [run], lambda v: v[source]),
+        reading=None if run.has_draws else seen.changing(words, [run], lambda v: v[source]),
     )
 
 

@@ -230,7 +230,7 @@ def _carried(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
     # Some models, such as decision trees, repeat values anyway. So flag the run only if the repeats
     # agree less with `peer` than the rows that they repeat do.
     own, other = _levels(run.values), _levels(peer.values)
-    if seen.has_draws(run) or (times := _repeats(own).sum()) < max(5, len(own) / 100):
+    if run.has_draws or (times := _repeats(own).sum()) < max(5, len(own) / 100):
         return
     counts = np.unique(own, return_counts=True)[1]
     if len(counts) < _CONTINUOUS or times < 3 * (counts @ (counts - 1)) / len(own):
@@ -254,7 +254,7 @@ def _carried(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
 
 def _repeats(values: Floats) -> Bools:
     """Return a mask of the values that equal the one before."""
-    return np.asarray(np.r_[False, values[1:] == values[:-1]])
+    return np.concatenate([[False], values[1:] == values[:-1]])
 
 
 def _levels(values: Floats) -> Floats:
