@@ -1,7 +1,4 @@
-"""Declare each public function's keyword options, for type checkers.
-
-`make keywords` writes this file from `options/`.
-"""
+"""Each call's options, for type checkers. `make keywords` writes this file from `options/`."""
 
 from collections.abc import Mapping, Sequence
 from os import PathLike

@@ -42,7 +42,7 @@ class RunOutputs:
             return self.missing
         if self.values.dtype.kind != "f":
             return np.zeros(len(self.values), dtype=bool)
-        return np.isnan(self.values).any(axis=tuple(range(1, self.values.ndim)))
+        return np.asarray(np.isnan(self.values).any(axis=tuple(range(1, self.values.ndim))))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -151,16 +152,16 @@ def _scores_on(first: Bools, units: Units, design: Design, models: list[str]) ->
     sample = design.noise.sample
     if sample and sample.scores:
         # Right answers are counted exactly in single precision, which halves the work.
-        exact = np.float32 if sample.right_or_wrong and len(units) < 2**24 else np.float64
+        exact: Any = np.float32 if sample.right_or_wrong and len(units) < 2**24 else np.float64
         scores = np.array([sample.scores[name] for name in models], dtype=exact)
         weights = first * (sizes := units.sizes.astype(exact))
         sums, rows = (scores @ weights.T).astype(float), weights.sum(axis=1, dtype=float)
         # The other half is the whole less this one.
         others = ((scores @ sizes)[:, None] - sums) / (units.sizes.sum() - rows)
         return np.hstack([sums / rows, others[:, ::-1]])
-    estimand, weights = design.estimand, np.concatenate([first, ~first[::-1]]).astype(float)
+    estimand, both = design.estimand, np.concatenate([first, ~first[::-1]]).astype(float)
     assert isinstance(estimand, OverExamples | TaskMean)
-    return np.array([estimand.resampler(name, units)(weights) for name in models])
+    return np.array([estimand.resampler(name, units)(both) for name in models])
 
 
 def _refuse_unsuited(design: Design) -> None:

@@ -320,5 +320,5 @@ def with_outputs(
 
 def equal_rows(values: Array, other: Array) -> Bools:
     """Return a mask that is True for each row in which the two arrays match in every column."""
-    same = np.asarray(values == other)
-    return same if same.ndim == 1 else same.reshape(len(values), -1).all(axis=1)
+    same = values == other
+    return np.asarray(same if same.ndim == 1 else same.reshape(len(values), -1).all(axis=1))
