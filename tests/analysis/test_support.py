@@ -15,8 +15,17 @@ from realgain.designs.estimands.base import Given
 from realgain.designs.estimate import Estimate
 from realgain.designs.hypothesis_test import HypothesisTest
 from realgain.designs.noise.base import NoiseModel
-from realgain.designs.support import matrix
+from realgain.designs.support import FEATURES, why_not
 from realgain.metrics import METRICS
+
+
+def matrix():
+    """Return the Markdown table, for the manual, of which options can be used together."""
+    rows = [["", *FEATURES[:-1]], ["---"] + [":-:"] * (len(FEATURES) - 1)]
+    for place, row in enumerate(FEATURES[1:], start=1):
+        cells = ["–" if why_not(row, column) else "✓" for column in FEATURES[:place]]
+        rows.append([row, *cells, *[""] * (len(FEATURES) - 1 - place)])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
 
 
 def test_the_manuals_matrix_is_the_table():

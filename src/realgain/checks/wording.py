@@ -1,8 +1,6 @@
 """Phrases that checks share, and the merging of several checks into one line of the checklist."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any
 
 from realgain import phrases
 from realgain.analysis.family import Family
@@ -52,11 +50,6 @@ def _joined(messages: Iterable[str]) -> str:
 
 def _gravity(check: Check) -> int:
     return _GRAVITY.index(check.status)
-
-
-def adding(check: Check, sentence: str, **details: Any) -> Check:
-    """Return a copy of `check` with `sentence` appended to its message and `details` merged in."""
-    return replace(check, message=f"{check.message} {sentence}", details=check.details | details)
 
 
 def where(comparison: Comparison, family: Family, *, pair: bool = True) -> str:

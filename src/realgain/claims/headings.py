@@ -68,7 +68,7 @@ def scores_in(rows: list[Row], place: str) -> tuple[Scores, list[str]]:
     count = _count_heading_rows(rows)
     heads = _column_headings(rows[:count])
     body, sections = _body(rows[count:])
-    scored = [i for i in range(1, len(heads)) if _holds_numbers(heads[i], [r[i] for r in body])]
+    scored = [i for i in range(1, len(heads)) if _holds_numbers([r[i] for r in body])]
     if all(heads[i].is_remark for i in scored) and not any(r[i].bold for r in body for i in scored):
         raise InputError(
             f"{place} has no column of scores. Put the names first, and one number in each other "
@@ -222,7 +222,7 @@ def _row_headings(
     return [Heading(tuple(name), section) for name, section in zip(names, sections, strict=True)]
 
 
-def _holds_numbers(heading: Heading, cells: list[Text]) -> bool:
+def _holds_numbers(cells: list[Text]) -> bool:
     filled = [cell for cell in cells if not cell.is_blank]
     # A bold score that cannot be read, such as 87.5/86.9, is a claim all the same.
     has_claim = any(c.bold and re.fullmatch(r"[^a-zA-Z]*\d\.\d[^a-zA-Z]*", c.name) for c in filled)

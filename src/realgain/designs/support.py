@@ -115,12 +115,3 @@ def _remedy(structure: Structure, *pair: str) -> str:
     if pair == ("run", "fold") and "run" in roles:
         remedy += f". If each seed made new folds, add {flag('repeat', roles['run'])}"
     return f"{remedy}."
-
-
-def matrix() -> str:
-    """Return the Markdown table, for the manual, of which options can be used together."""
-    rows = [["", *FEATURES[:-1]], ["---"] + [":-:"] * (len(FEATURES) - 1)]
-    for place, row in enumerate(FEATURES[1:], start=1):
-        cells = ["–" if why_not(row, column) else "✓" for column in FEATURES[:place]]
-        rows.append([row, *cells, *[""] * (len(FEATURES) - 1 - place)])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in rows)

@@ -94,9 +94,9 @@ def _wrap(text: str, width: int, style: str = "", start: Text | str = _INDENT) -
         yield Text.assemble(" " * hang if index else start, (words, style))
 
 
-def _paragraphs(texts: list[str], width: int, style: str = "") -> Iterator[Text]:
+def _paragraphs(texts: list[str], width: int) -> Iterator[Text]:
     for text in texts:
-        yield from _wrap(text, width, style)
+        yield from _wrap(text, width)
 
 
 def _answer(view: View, width: int) -> Iterator[Text]:

@@ -16,6 +16,7 @@ from realgain.backends.lazy.queries import Frame, collected, engine_errors
 Pair = Callable[[list[Frame], list[str]], Frame]
 """From tables and the columns to group them by, to a row for each example."""
 
+# Rows are dealt into so many pieces by hash, and matched about a batch at a time.
 _PIECES = 64
 _BATCH_ROWS = 500_000
 _MORE_BITS = "more_bits"
@@ -23,9 +24,9 @@ _MORE_BITS = "more_bits"
 _LOOKED_UP = 100_000
 
 
-def _hashed(ids: Sequence[str], seed: int = 0) -> pl.Expr:
+def _hashed(ids: Sequence[str]) -> pl.Expr:
     text = cs.by_name(ids) & (cs.string() | cs.binary())
-    return pl.when(text.is_not_null()).then(text.hash(seed))
+    return pl.when(text.is_not_null()).then(text.hash(0))
 
 
 def paired_in_memory(tables: list[Frame], ids: list[str], pair: Pair) -> Frame:

@@ -11,7 +11,9 @@ from realgain.report.text import sentence
 from realgain.report.view import ScoreLine
 from realgain.roles import ColumnUse
 
+# How many of each the notes spell out.
 _MOST_INTERACTIONS = 4
+_MOST_REASONS = 3
 
 
 def score_lines(result: Verdicts, comparisons: list[Comparison]) -> list[ScoreLine]:
@@ -183,7 +185,7 @@ def correction_note(settings: Settings) -> str:
     return f"{start}; the intervals are unadjusted, and can disagree with the verdicts."
 
 
-def reasons_for_no_verdict(comparisons: list[Comparison], most: int = 3) -> list[str]:
+def reasons_for_no_verdict(comparisons: list[Comparison]) -> list[str]:
     """Return a sentence for each of the first few reasons why a comparison has no verdict."""
     slices: dict[str, dict[str | None, None]] = {}
     for comparison in comparisons:
@@ -194,6 +196,6 @@ def reasons_for_no_verdict(comparisons: list[Comparison], most: int = 3) -> list
         sentence(f"No verdict{'' if None in where else ' on ' + phrases.quoted(where)}: {reason}")
         for reason, where in slices.items()
     ]
-    if len(notes) > most:
-        notes[most:] = ["The JSON gives the reason for every other missing verdict."]
+    if len(notes) > _MOST_REASONS:
+        notes[_MOST_REASONS:] = ["The JSON gives the reason for every other missing verdict."]
     return notes
