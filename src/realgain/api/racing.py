@@ -21,7 +21,7 @@ from realgain.progress import track
 from realgain.racing.examples import Entry, shuffled
 from realgain.racing.log import RaceLog, open_log
 from realgain.racing.schedule import Schedule
-from realgain.racing.stopping import is_settled
+from realgain.records import Comparison, Verdicts
 from realgain.results import Result
 from realgain.vocabulary.models import named_baseline
 
@@ -112,7 +112,7 @@ def _run(
     def may_stop(done: int) -> bool:
         if done < LEAST_UNITS or not _has_scores(entries[:done], functions, record):
             return False
-        return is_settled(look(done))
+        return _is_settled(look(done))
 
     schedule = Schedule(entries, functions, scores, record, jobs, stop_at_failure)
     steps = schedule.run(may_stop)
@@ -138,6 +138,22 @@ def _run(
             "other objects in an example. Those were taken to be the same as then."
         )
     return replace(result, design=replace(result.design, notes=notes))
+
+
+def _is_settled(result: Verdicts) -> bool:
+    """Whether an evaluation can stop early, because the results so far decide every comparison.
+
+    If the user set requirements, only the comparisons that have one count, and one clear failure to
+    meet a requirement is also enough to stop.
+    """
+    gated = [each for each in result.comparisons if each.particulars.gate]
+    missed = (each for each in gated if each.particulars.gate == "missed")
+    return all(map(_is_firm, gated or result.comparisons)) or any(map(_is_firm, missed))
+
+
+def _is_firm(comparison: Comparison) -> bool:
+    is_open = comparison.particulars.keep_going or comparison.particulars.fragile
+    return not is_open and comparison.doubted_by is None
 
 
 def _functions(models: Any, scores: Names) -> dict[str, Callable[[Any], Any]]:
