@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from realgain.arrays import Floats, Ints
 
+# With more pairs than the first, max-T saves time with fewer draws, in single precision.
 _MANY_PAIRS, _PAIRS_AT_ONCE = 2_000, 64
 
 
@@ -37,6 +38,12 @@ def correct(correction: str, p_values: Floats, hidden: int, alpha: float) -> Cor
     return Corrected(np.minimum(stepped, 1)[np.argsort(order)], alpha)
 
 
+def _chances(alpha: float) -> Floats:
+    """Return the chances of a false win, `alpha` among them, that are read off random draws."""
+    # Below these the draws are too few to beat Bonferroni's bound, which is tight there.
+    return np.unique(np.append(np.geomspace(0.002, 1, 200), max(alpha, 0.002)))
+
+
 def max_t(
     p_values: Floats, covariance: Floats, pairs: Ints, hidden: int, alpha: float, seed: int
 ) -> Corrected:
@@ -46,8 +53,7 @@ def max_t(
     into the scores' `covariance`. `hidden` counts other comparisons that were made.
     """
     smallest = _smallest_p_values(covariance, pairs, seed)
-    # Below these chances the draws are too few to beat Bonferroni's bound, which is tight there.
-    chances = np.unique(np.append(np.geomspace(0.002, 1, 200), max(alpha, 0.002)))
+    chances = _chances(alpha)
     levels = np.clip(np.quantile(smallest, chances), chances / len(pairs), chances)
     levels = np.concatenate([[0, 0.001 / len(pairs)], levels[:-1], [1]])
     chances = np.concatenate([[0, 0.001], chances]) + hidden * levels
@@ -67,7 +73,7 @@ def resampled_max_t(
     comparisons that were not resampled, and `hidden` those made but not in `p_values`.
     """
     # This max-T method also mends p-values that are a little off.
-    chances = np.unique(np.append(np.geomspace(0.002, 1, 200), max(alpha, 0.002)))
+    chances = _chances(alpha)
     # Below the resamples' reach, the chance falls in proportion to the level.
     curves = [np.append(0, np.minimum(np.quantile(own, chances), chances)) for own in smallest]
     levels = np.unique(np.concatenate([*curves, [1]]))
