@@ -233,7 +233,7 @@ def _with_scores(
     last = np.array([own[-1] for own in rows.values()])
     last, table = last if part.rows is None else part.rows[last], part.table
     columns = (pl.Series(name, own, pl.Float64).fill_nan(None) for name, own in scores.items())
-    numbers = last + 1 if table.rows is None else table.rows[last]
+    numbers = table.row_numbers()[last]
     table = replace(table, frame=table.frame[last].with_columns(columns), rows=numbers)
     roles = replace(part.roles, id=(), draw=None, input=())
     schema = replace(part.schema, roles=roles, roleless=(), score_is_guessed=False)

@@ -106,7 +106,7 @@ def _report(dataset: Dataset, model: str, run: Run) -> str:
     who = quoted([model]) + ("" if run.seed is None else f", run {quoted([run.seed])},")
     failed = np.flatnonzero(run.failed())
     column = next(cells for cells in run.columns() if cells.values.null_count())
-    rows = np.arange(1, len(column) + 1) if column.rows is None else column.rows
+    rows = column.row_numbers()
     empty = np.flatnonzero(column.missing() & (rows > 0))
     absent = int((rows == 0).sum())
     causes = [f"{absent:,} absent from {column.origin}"] if absent else []

@@ -84,6 +84,6 @@ def _stacked(columns: list[Column]) -> Column:
     values = [cells.values for cells in columns]
     if len({each.dtype for each in values}) > 1:
         values = list(map(as_text, values))
-    rows = [np.arange(1, len(c) + 1) if c.rows is None else c.rows for c in columns]
+    rows = [cells.row_numbers() for cells in columns]
     origin = " or ".join(dict.fromkeys(cells.origin for cells in columns))
     return replace(columns[0], values=pl.concat(values), origin=origin, rows=np.concatenate(rows))

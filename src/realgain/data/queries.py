@@ -186,7 +186,7 @@ def _in_lists(column: Column, of_row: Ints) -> Column:
     A query gets null instead if the model's file has no row for it, or a row with a blank cell.
     """
     # Row number 0 marks an item that the file lacks.
-    rows = np.arange(1, len(column) + 1) if column.rows is None else column.rows
+    rows = column.row_numbers()
     cell, is_listed = pl.col("cell"), pl.col("row") > 0
     lists = (
         pl.DataFrame({"query": of_row, "cell": column.values, "row": rows})

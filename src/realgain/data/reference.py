@@ -105,8 +105,7 @@ class _ReferenceJoiner:
         if len(labels) > 1 and (marked := withheld(reference, labels)).any():
             self.unscored, self.mark = self.unscored | marked, "-1 for every class"
         if not (keep := (rows >= 0) & ~self.unscored[rows]).all():
-            numbers = np.arange(1, len(rows) + 1) if table.rows is None else table.rows
-            table = replace(table, frame=table.frame.filter(keep), rows=numbers[keep])
+            table = replace(table, frame=table.frame.filter(keep), rows=table.row_numbers()[keep])
             rows = rows[keep]
             if not len(rows):
                 raise InputError(

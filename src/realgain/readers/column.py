@@ -62,6 +62,10 @@ class Column:
         """Return the number of the source's row that holds this cell; 0 if there is none."""
         return int(index + 1 if self.rows is None else self.rows[index])
 
+    def row_numbers(self) -> Ints:
+        """Return the number of each cell's row in its table, counted from 1; 0 if there is none."""
+        return np.arange(1, len(self) + 1) if self.rows is None else self.rows
+
     def cell(self, index: int) -> str:
         """Return one cell's value in quotes for a message. Long text is replaced by its length."""
         text = self.values[int(index)] if not self.is_nested() else as_text(self.values[[index]])[0]

@@ -31,7 +31,7 @@ def end_to_end(tables: list[Table], origin: str, path: Path | None) -> Table:
             f"A column of {origin} holds lists in some files and single values in others. Save "
             "them alike."
         ) from None
-    rows = [np.arange(1, t.frame.height + 1) if t.rows is None else t.rows for t in tables]
+    rows = [table.row_numbers() for table in tables]
     starts = np.cumsum([0, *(own.max(initial=0) for own in rows[:-1])])
     notes = tuple(note for table in tables for note in table.facts.notes)
     return Table(

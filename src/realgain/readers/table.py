@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from realgain.arrays import Ints
@@ -121,6 +122,10 @@ class Table:
             values = tidy(raw.values, verbatim=verbatim or is_trimmed)
             self._columns[name, verbatim] = replace(raw, values=values)
         return self._columns[name, verbatim]
+
+    def row_numbers(self) -> Ints:
+        """Return each row's number in the file, counted from 1."""
+        return np.arange(1, self.frame.height + 1) if self.rows is None else self.rows
 
     @cached_property
     def _columns(self) -> dict[tuple[str, bool], Column]:
