@@ -169,6 +169,10 @@ class Run:
         """Return a mask of this run's answers that are blank in at least one output column."""
         return np.logical_or.reduce([cells.missing() for cells in self.columns()])
 
+    def blank(self) -> Bools:
+        """Return a mask of this run's answers that are blank in every output column."""
+        return np.logical_and.reduce([cells.missing() for cells in self.columns()])
+
     def take(self, keep: Bools | Ints | Selection) -> "Run":
         """Return the run with only the answers that a mask or an array of indexes selects."""
         kept = Selection.given(keep)

@@ -20,7 +20,7 @@ def with_own_rows(dataset: Dataset, *, wide: bool) -> Dataset:
     """
 
     def own(run: Run) -> Run:
-        return _with_examples(run).take(~_blank(run) if wide else _has_row(run))
+        return _with_examples(run).take(~run.blank() if wide else _has_row(run))
 
     dataset = replace(dataset.with_runs(own), unpaired=True)
     return dataset.take(dataset.answered())
@@ -42,7 +42,7 @@ def with_uneven_runs_pooled(dataset: Dataset, options: Options) -> Dataset:
 
     def merged(runs: list[Run], has_row: Bools) -> list[Run]:
         has_row = has_row | needs_every_row
-        lost = [run.failed().any() if options.named("step") else _blank(run).all() for run in runs]
+        lost = [run.failed().any() if options.named("step") else run.blank().all() for run in runs]
         loses_runs = options.missing == "drop" and len(runs) > 1 and any(lost)
         return [_pooled(runs, has_row)] if loses_runs or (has_row != has_row[0]).any() else runs
 
@@ -50,13 +50,9 @@ def with_uneven_runs_pooled(dataset: Dataset, options: Options) -> Dataset:
     return replace(dataset, models=models)
 
 
-def _blank(run: Run) -> Bools:
-    return np.logical_and.reduce([cells.missing() for cells in run.columns()])
-
-
 def _has_row(run: Run) -> Bools:
     cells = run.columns()[0]
-    return ~_blank(run) | (True if cells.rows is None else cells.rows > 0)
+    return ~run.blank() | (True if cells.rows is None else cells.rows > 0)
 
 
 def _with_examples(run: Run) -> Run:

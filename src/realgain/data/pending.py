@@ -54,7 +54,7 @@ def _first_rows(run: Run, examples: int, wide: bool) -> Floats:
     each model, a blank cell means not reached.
     """
     rows = run.columns()[0].rows
-    absent = np.logical_and.reduce([cells.missing() for cells in run.columns()])
+    absent = run.blank()
     if not wide:
         absent &= rows is not None and rows == 0
     answers = np.arange(len(absent))
