@@ -11,6 +11,8 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+# From this size on, a float can no longer tell a whole number from the next.
+EXACT_IN_A_FLOAT = 2**53
 # Shorter arrays are left to NumPy's own stable sort.
 _MANY = 10_000
 _INDEXES: WeakValueDictionary[int, Ints] = WeakValueDictionary()

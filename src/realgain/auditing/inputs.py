@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from realgain.arrays import Bools, Ints
+from realgain.arrays import EXACT_IN_A_FLOAT, Bools, Ints
 from realgain.auditing import images
 from realgain.auditing.findings import DEFAULT_SIMILARITY, Medium, NearSearch, Skipped
 from realgain.auditing.links import Links
@@ -21,7 +21,6 @@ from realgain.errors import InputError
 from realgain.progress import track
 from realgain.readers.column import Column
 
-_EXACT_INTEGERS = 2**53
 _ROWS_AT_ONCE = 10_000
 
 
@@ -161,7 +160,7 @@ def _holds_quantities(column: Column) -> bool:
     # The first cells spare parsing a whole column of prose.
     if not (column.head(20).is_numeric() and column.is_numeric()):
         return False
-    if (np.abs(column.numbers()) >= _EXACT_INTEGERS).any():
+    if (np.abs(column.numbers()) >= EXACT_IN_A_FLOAT).any():
         return False
     return column.values.dtype != pl.String or not column.values.str.contains(r"^0\d").any()
 

@@ -23,7 +23,7 @@ LEAST_GROUPS = 10
 _LEAST_POINTS = 8
 
 # A label saved once in single precision and once in double is the same label.
-_RELATIVE_TOLERANCE = 1e-6
+RELATIVE_TOLERANCE = 1e-6
 
 
 def sample(cells: Column) -> Column:
@@ -173,7 +173,7 @@ def differing_cells(ours: Column, theirs: Column, exact: bool = False) -> Bools:
     if ours.is_numeric() and theirs.is_numeric():
         x, y = ours.numbers(), theirs.numbers()
         is_whole = (x % 1 == 0) & (y % 1 == 0)
-        close = np.isclose(x, y, rtol=_RELATIVE_TOLERANCE, atol=0, equal_nan=True)
+        close = np.isclose(x, y, rtol=RELATIVE_TOLERANCE, atol=0, equal_nan=True)
         return differing & ~np.where(is_whole, x == y, close)
     spelled = []
     for column in (ours, theirs):

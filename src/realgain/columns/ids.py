@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from realgain import vocabulary
+from realgain.arrays import EXACT_IN_A_FLOAT
 from realgain.columns import contents
 from realgain.columns.lookup import find_column, its_columns
 from realgain.columns.rows import MOST_FOLDS, ROW_NUMBER, which_rows
@@ -17,8 +18,6 @@ from realgain.readers.column import Column
 from realgain.vocabulary import possible_role_of
 
 Part = TypeVar("Part", bound=ResolvedTable)
-
-_EXACT_IN_A_FLOAT = 2**53
 
 
 def with_full_ids(parts: list[Part], options: Options) -> list[Part]:
@@ -248,7 +247,7 @@ def refuse_rounded_ids(columns: list[Column]) -> None:
     for cells in columns:
         text = as_text(cells.values)
         if cells.values.dtype.is_float():
-            is_rounded = cells.values.abs() >= _EXACT_IN_A_FLOAT
+            is_rounded = cells.values.abs() >= EXACT_IN_A_FLOAT
         else:
             is_rounded = text.str.contains(r"^\d([.,]\d+)?([eE]\+|E)[1-3]\d$")
             long = text.filter(text.str.contains(r"^\d{17,}$"))

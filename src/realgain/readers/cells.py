@@ -12,9 +12,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from realgain.arrays import Bools, Ints
+from realgain.arrays import EXACT_IN_A_FLOAT, Bools, Ints
 
-_EXACT_IN_A_FLOAT = 2**53
 _FIRST_CELLS = 100  # A column of other text usually shows itself within these.
 _DEEPEST = 5
 """The most levels of nesting in a cell. A deeper cell is kept as its JSON text."""
@@ -132,7 +131,7 @@ def _dtype_of(values: list[Any], depth: int) -> Any:
         "".join(present[0]).encode()
         return pl.Struct({k: _dtype_of([v[k] for v in present], depth - 1) for k in present[0]})
     if int in kinds and kinds <= {int, float}:
-        if max(map(abs, present)) >= (2**63 if kinds == {int} else _EXACT_IN_A_FLOAT):
+        if max(map(abs, present)) >= (2**63 if kinds == {int} else EXACT_IN_A_FLOAT):
             raise OverflowError
     elif kinds == {str}:
         "".join(present).encode()
@@ -182,7 +181,7 @@ def _text_of(cell: Any) -> str | None:
         cell = cell.tolist()
     if _is_missing(cell):
         return None
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) <= _EXACT_IN_A_FLOAT:
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) <= EXACT_IN_A_FLOAT:
         return str(int(cell))
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")

@@ -12,6 +12,7 @@ from realgain.backends.lazy import draws, dtypes, hashed_ids
 from realgain.backends.lazy.limits import NeedsRows
 from realgain.backends.lazy.preview import Preview
 from realgain.backends.lazy.queries import ROWS, Frame, any_of, engine_errors, fetch, undotted
+from realgain.columns.contents import RELATIVE_TOLERANCE
 from realgain.data.dataset import Run
 from realgain.data.outputs import SharedOutputs, aligned_runs
 from realgain.data.pairing import Pairing
@@ -24,8 +25,6 @@ from realgain.vocabulary import plain
 FAULT = "fault"
 """The column that holds a row's place in `JoinedRows.faults`, if anything is wrong with it."""
 SCORE = "score:"
-# A label saved once in single precision and once in double is the same label.
-_RELATIVE_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -275,7 +274,7 @@ class _Selection:
         if key not in self.fractional:
             return most != least
         are_whole = (most == most.floor()) & (least == least.floor())
-        return (most != least) & (are_whole | (most - least > _RELATIVE_TOLERANCE * most.abs()))
+        return (most != least) & (are_whole | (most - least > RELATIVE_TOLERANCE * most.abs()))
 
 
 def _mask(part: TablePart) -> nw.Expr | None:
