@@ -148,7 +148,10 @@ def _edit_counts(references: Array, outputs: Sequence[str], name: str, normalise
             f"{name} takes one reference for each example, and there are {references.shape[1]}. "
             f"Give one, or choose {flag('metric', 'bleu')} or {flag('metric', 'chrf')}."
         )
-    texts = [_normalised(each) if normalised else each for each in (references, outputs)]
+    texts = [
+        without_style(pl.Series(list(each), dtype=pl.String)).to_list() if normalised else each
+        for each in (references, outputs)
+    ]
     align = jiwer.process_words if name == "wer" else jiwer.process_characters
     counts = []
     for pair in track(zip(*texts, strict=True), f"Counting for {name.upper()}", len(outputs)):
@@ -158,10 +161,9 @@ def _edit_counts(references: Array, outputs: Sequence[str], name: str, normalise
     return np.array(counts, dtype=float)
 
 
-def _normalised(texts: Any) -> list[str]:
+def without_style(texts: pl.Series) -> pl.Series:
     """Return the texts in lower case, without punctuation, and with single spaces."""
-    plain = pl.Series(list(texts), dtype=pl.String).str.to_lowercase().str.replace_all(r"\pP", "")
-    return plain.str.replace_all(r"\s+", " ").to_list()
+    return texts.str.to_lowercase().str.replace_all(r"\pP", "").str.replace_all(r"\s+", " ")
 
 
 TEXTS = InputKind(

@@ -1,5 +1,6 @@
 """Detect generated text that differs from its references in encoding, style or leftovers."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,9 +9,10 @@ import polars as pl
 
 from realgain.arrays import Array
 from realgain.checks.outputs.inspection import Inspection, Outputs, warning
-from realgain.findings import Doubt, Finding
+from realgain.findings import Doubt, Finding, Reading
 from realgain.flags import flag
 from realgain.metrics.definition import Decoded
+from realgain.metrics.text import without_style
 
 # Lengths are compared only with this many lines. The screens read the first `_LINES_SEEN`.
 _LEAST_LINES = 20
@@ -35,6 +37,19 @@ _STYLES = {
 def as_series(lines: Array) -> pl.Series:
     """Return an array of texts as one flat Polars series."""
     return pl.Series(lines.ravel().tolist(), dtype=pl.String)
+
+
+def rewriting(seen: Inspection, words: str, change: Callable[[pl.Series], pl.Series]) -> Reading:
+    """Return a rerun of the comparison with `change` applied to every output and reference text."""
+
+    def changed(lines: Array) -> Array:
+        return change(as_series(lines)).to_numpy().reshape(lines.shape)
+
+    def decoded() -> Decoded:
+        runs = [replace(each, values=changed(each.values)) for each in seen.decoded.runs]
+        return replace(seen.decoded, truth=changed(np.asarray(seen.decoded.truth)), runs=runs)
+
+    return seen.decoding(words, decoded)
 
 
 def _share(lines: pl.Series, pattern: str) -> float:
@@ -95,15 +110,6 @@ def garbled(seen: Inspection, run: Outputs) -> Doubt | None:
 
 def other_style(seen: Inspection, run: Outputs) -> Doubt | None:
     """Flag a suspected mistake if outputs differ from the references in case or punctuation."""
-
-    def plain(lines: Array) -> Array:
-        bare = as_series(lines).str.to_lowercase().str.replace_all(r"\pP", "")
-        return bare.str.replace_all(r"\s+", " ").to_numpy().reshape(lines.shape)
-
-    def all_plain() -> Decoded:
-        runs = [replace(each, values=plain(each.values)) for each in seen.decoded.runs]
-        return replace(seen.decoded, truth=plain(np.asarray(seen.decoded.truth)), runs=runs)
-
     if seen.metric.name.endswith("@normalised"):
         return None
     own, references = _heads(run)
@@ -120,7 +126,7 @@ def other_style(seen: Inspection, run: Outputs) -> Doubt | None:
         headline="case and punctuation count as errors",
         message=f"Far more of {who[0]} than of {who[1]} have {' and '.join(differing)}.",
         remedy=remedy,
-        reading=seen.decoding("without case and punctuation", all_plain),
+        reading=rewriting(seen, "without case and punctuation", without_style),
     )
 
 

@@ -3,17 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain, islice
 
-import numpy as np
 import polars as pl
 
-from realgain.arrays import Array
 from realgain.checks.outputs.inspection import Inspection, Outputs
-from realgain.checks.outputs.text import as_series
+from realgain.checks.outputs.text import rewriting
 from realgain.checks.outputs.unequal.step import Step, is_far_more
-from realgain.metrics.definition import Decoded
 
 # How many odd characters of each line are looked up in its reference. Each takes a search.
 _MARKS_A_LINE = 3
@@ -35,15 +31,11 @@ def other_characters(
     if not forms and not instead:
         return
 
-    def alike(lines: Array) -> Array:
-        own = as_series(lines).str.normalize("NFKC") if forms else as_series(lines)
+    def alike(lines: pl.Series) -> pl.Series:
+        own = lines.str.normalize("NFKC") if forms else lines
         for given in sorted(instead, key=len, reverse=True):
             own = own.str.replace_all(given, instead[given], literal=True)
-        return own.to_numpy().reshape(lines.shape)
-
-    def all_alike() -> Decoded:
-        runs = [replace(each, values=alike(each.values)) for each in seen.decoded.runs]
-        return replace(seen.decoded, truth=alike(np.asarray(seen.decoded.truth)), runs=runs)
+        return own
 
     found = ["another Unicode normal form"] * bool(forms)
     found += [f"the character U+{ord(given[0]):04X}" for given in list(instead)[:1]]
@@ -52,7 +44,7 @@ def other_characters(
         headline=f"{run.name} may write the same text in other characters",
         evidence=f"Outputs of {run.name} have {' and '.join(found)}, unlike the references and "
         f"those of {peer}.",
-        reading=seen.decoding("with those characters written alike", all_alike),
+        reading=rewriting(seen, "with those characters written alike", alike),
         remedy="Normalise the outputs and the references in the same way.",
     )
 
