@@ -14,6 +14,7 @@ from realgain.phrases import quoted
 from realgain.readers import splits
 from realgain.readers.logs import cv_results
 from realgain.readers.logs.cv_results import FoldScores
+from realgain.readers.logs.scores import named_models
 from realgain.readers.splits import Splits
 from realgain.readers.table import Table
 from realgain.records import Check
@@ -258,8 +259,7 @@ def _tried(models: dict[str, _CrossValidated], options: Options) -> int | None:
     sizes = {name: len(model.candidates) for name, model in models.items()}
     if set(sizes.values()) == {1}:
         return None
-    named = [name.strip() for names in options.models for name in names.split(",")]
-    baseline = next(n for n in (options.baseline, *named, *sizes) if n in sizes)
+    baseline = next(n for n in (*named_models(options), *sizes) if n in sizes)
     return sum(max(size, sizes[baseline]) for n, size in sizes.items() if n != baseline) or None
 
 
