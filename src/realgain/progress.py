@@ -8,6 +8,7 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# A loop that ends sooner shows no progress.
 _PATIENCE_SECONDS = 1.0
 # Nested loops share one line of the terminal: the first to prove slow takes it.
 _terminal = threading.Lock()

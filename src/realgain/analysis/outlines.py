@@ -19,6 +19,7 @@ from realgain.page_records import Item, Outline, OutlinedExample
 
 _TOP_DOCUMENTS = 10
 _CLOSE_MATCH = 1 << 5  # The bit of IoU 0.75, the sixth of COCO's ten thresholds.
+# The most characters of a sentence that the page shows.
 _LONGEST_WORDS = 600
 
 

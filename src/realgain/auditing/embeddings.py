@@ -16,6 +16,7 @@ from realgain.progress import track
 
 Vectors = NDArray[np.float32]
 
+# Vectors are handled so many at a time, to bound the memory.
 _BLOCK = 1024
 # The error allowed in a cosine, which is computed in single precision.
 _ROUND_OFF = 1e-5

@@ -23,6 +23,7 @@ from realgain.stats.bradley_terry import Battles, Ratings, fit, slot_is_separabl
 from realgain.stats.inference import Inference, no_verdict
 
 RATING = MetricDefinition(name="rating", takes=GRADED)
+# A model whose battles are worth fewer independent prompts gets no verdict.
 _LEAST_PROMPTS = 10
 # With fewer prompts, the gaps look more alike than they are, and max-T would be too lenient.
 _PROMPTS_PER_MODEL = 2

@@ -13,6 +13,7 @@ from realgain.errors import InputError
 from realgain.phrases import quoted
 from realgain.readers.column import Column
 
+# In seconds.
 _DAY = 86_400
 # Numbers pass for a series of dates only if their median gap is at most a quarter of a year.
 _QUARTER_DAYS = 92

@@ -25,6 +25,7 @@ _LONE_SURROGATE = re.compile(
 )
 _SPACE = re.compile(r"\s*")
 _COMMENTS_ABOVE = re.compile(r'(\s*(#|//).*\n)+\s*(\[\s*)?\{\s*"')
+# How far down a file JSON is looked for, below a comment or banner.
 _FIRST_LINES = 30
 _SAMPLE_CHARACTERS = 1 << 20
 # How many levels of an unknown document are searched for tables to suggest.

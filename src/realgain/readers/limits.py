@@ -16,6 +16,7 @@ MAX_SPARSE_CELLS = 3_000_000
 """The largest area of a nearly empty sheet. Its empty cells take memory too."""
 
 MAX_MODELS = 1_000
+"""The most models in one comparison."""
 
 MAX_COLUMNS = 5_000
 """The most distinct fields in a JSON table's records, or columns in a nearly empty sheet."""

@@ -14,6 +14,7 @@ from realgain.report.views import changes as counted
 from realgain.report.views import common
 
 MOST_CANDIDATES = 40
+# When not all changes fit, so many fixed and so many broken examples of each class come first.
 _OF_EACH_LISTED_CLASS = 3
 
 

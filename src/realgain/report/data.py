@@ -10,6 +10,7 @@ from realgain import records
 if TYPE_CHECKING:
     import polars as pl
 
+# The JSON of more comparisons than this is written on one line.
 _MOST_INDENTED = 5_000
 
 

@@ -19,6 +19,7 @@ _LEAST_DRAWS, _MOST_DRAWS = 5_000, 200_000
 _DRAWN_VALUES = 1_000_000
 # Below this two-sided chance, the draws are too few to improve on Bonferroni's bound.
 _LEAST_CHANCE = 0.004
+# The random splits of the test set from which the winner's luck is estimated.
 _HALVINGS = 200
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from realgain.stats.inference import Noise
 from realgain.stats.roots import crossing
 
+# The search for a large enough sample gives up here.
 LARGEST_SIZE = 10**12
 
 

@@ -25,6 +25,7 @@ from realgain.records import Check
 # The slips looked for are gross, so a large table is sampled, in stretches of neighbouring rows.
 _MOST_ROWS = 10_000
 _MOST_CELLS = 1_000_000
+# The rows in one stretch.
 _STRETCH = 100
 _KIND_OF_NOUN = {"patient": "risk", "sentence": "tags", "query": "ranking", "image": "boxes"}
 _PLAIN_KINDS = ("class", "probability", "number", "text", "score")

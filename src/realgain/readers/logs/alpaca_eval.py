@@ -11,6 +11,7 @@ from realgain.readers.logs.json_log import Entry, JsonLog, LogSummary
 from realgain.readers.logs.scores import named_models
 from realgain.readers.table import Table
 
+# A preference runs from 1 (the reference won) to 2. Older files mark a tie with 0.
 _OLD_TIE, _TIE = 0, 1.5
 _DETAILS = ("dataset", "generator_1", "annotator")
 

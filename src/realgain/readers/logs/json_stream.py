@@ -17,7 +17,9 @@ from realgain.errors import InputError
 from realgain.readers import limits
 from realgain.readers.files import half_written, head_of, open_bytes
 
+# The least that one read takes, in characters.
 _CHUNK = 1 << 20
+# The most bytes that are read to find the keys of a long first object.
 _LONG_HEAD = 4 << 20
 _LOOKAHEAD = 32
 """Enough characters to be sure that a number or a keyword has ended."""
