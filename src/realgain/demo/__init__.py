@@ -13,7 +13,7 @@ SOURCES = [str(_FOLDER / "logistic.csv"), str(_FOLDER / "svm.csv")]
 MIN_EFFECT = "0.005"
 INTRODUCTION = (
     "Two classifiers of handwritten digits, on examples that neither was trained on.\n"
-    "To get their files, run: realgain demo --save FOLDER\n\n"
+    "Their files are what realgain demo --save FOLDER writes.\n\n"
     f"$ realgain compare logistic.csv svm.csv --min-effect {MIN_EFFECT}"
 )
 
