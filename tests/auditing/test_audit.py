@@ -227,3 +227,10 @@ def test_nothing_to_look_at_is_unchecked():
 def test_similarity_out_of_range(similarity):
     with pytest.raises(InputError, match="--similarity"):
         audit(frame(["a", "b"]), similarity=similarity)
+
+
+def test_training_inputs_that_are_all_blank_pass_no_gate():
+    test = pl.DataFrame({"text": ["The parcel came late", "Works as described"]})
+    with pytest.raises(InputError, match="blank"):
+        audit(test, train=pl.DataFrame({"text": [None, " "]}), require="leakage")
+    assert audit(test, train=pl.DataFrame({"text": [None, "Fine"]}), require="leakage").passed

@@ -19,6 +19,7 @@ from realgain.auditing.links import Links
 from realgain.auditing.returning import find_returning, in_both
 from realgain.auditing.training import read_training
 from realgain.data.dataset import Examples
+from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.options import Options
 from realgain.readers.column import Column
@@ -46,6 +47,11 @@ def with_leaks(findings: Findings, examples: Examples, options: Options) -> Find
     pairs, unreadable, by_chance = findings.pairs, [], 0
     if examples.inputs:
         inputs, trained = Inputs(training, examples), len(training)
+        if inputs.empty[:trained].all():
+            raise InputError(
+                f"Every input in {flag('train')} is blank, so no leak could be found. Check the "
+                "step that made it."
+            )
         exact = inputs.first[trained:] < trained
         if is_named or not inputs.are_features():
             copies, search = _copies(inputs, trained, options)
