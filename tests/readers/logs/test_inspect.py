@@ -265,7 +265,7 @@ def test_another_version_of_the_task_gets_no_verdict(log, against_old):
 
 
 def test_other_arguments_of_the_task_are_named_but_no_secret(log, against_old):
-    log["eval"]["task_args"] |= {"fewshot": 5, "api_key": "hush"}
+    log["eval"]["task_args"] |= {"fewshot": 5, "api_key": "hush", "judges": [{"key": "hush"}]}
     result = against_old(log)
     assert "the task's fewshot default and 5" in warnings(result)
     assert result.p_value is not None and "hush" not in warnings(result)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from realgain import vocabulary
 from realgain.errors import InputError
 from realgain.files_read import note_read
 from realgain.options import Options, several
@@ -204,7 +205,10 @@ def _header(header: dict[str, Any]) -> LogHeader:
         task=fields.text(run["task"]),
         # A new version marks a breaking change. In 2-A, the letter is only about the interface.
         version=fields.text(run.get("task_version", 0)).partition("-")[0],
-        arguments={k: fields.brief(v) for k, v in (run.get("task_args") or {}).items()},
+        arguments={
+            key: fields.brief(_without_secrets(value))
+            for key, value in (run.get("task_args") or {}).items()
+        },
         status=header.get("status", "started"),
         planned=None if planned is None else int(planned),
         reducer=fields.text((config.get("epochs_reducer") or ["mean"])[0]),
@@ -214,6 +218,13 @@ def _header(header: dict[str, Any]) -> LogHeader:
         settings={key: fields.setting(generation.get(key)) for key in _SETTINGS},
         graders={fields.text(s["name"]): _grader(s, run) for s in run.get("scorers") or []},
     )
+
+
+def _without_secrets(value: Any) -> Any:
+    """Return a task's argument without any keys or addresses inside it, such as a grader's."""
+    if isinstance(value, dict):
+        return {k: _without_secrets(v) for k, v in value.items() if k not in vocabulary.SECRET}
+    return list(map(_without_secrets, value)) if isinstance(value, list) else value
 
 
 def _grader(scorer: dict[str, Any], run: dict[str, Any]) -> dict[str, str]:
