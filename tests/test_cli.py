@@ -300,6 +300,68 @@ def test_a_repeated_single_option_stops_every_command(run):
     assert run("compare old.csv new.csv --metric f1 --metric mcc --verbose --verbose").status == 0
 
 
+@pytest.mark.parametrize("rest", ["--report --require=better", "--changes --strict"])
+def test_a_missing_value_does_not_swallow_the_gate(run, rest):
+    done = run(f"compare new.csv old.csv {rest}")
+    assert (done.status, "has no value" in done.err) == (2, True)
+
+
+def test_claim_tells_a_misspelt_flag_from_a_negative_score(run):
+    done = run("claim --row 1000 91% 92%")
+    assert (done.status, "--rows" in done.err.splitlines()[-1]) == (2, True)
+    done = run("claim -105.2 -.5 --sd 3,4 --runs 5 --format json")
+    assert json.loads(done.out)["comparisons"][0]["difference"] == approx(104.7)
+
+
+def test_an_empty_source_is_not_the_working_directory(run, monkeypatch):
+    Path("here").mkdir()
+    Path("old.csv").rename("here/old.csv")
+    monkeypatch.chdir("here")
+    assert run("compare '' ../new.csv --require better").status == 2
+    assert "is empty" in run("audit ../new.csv --train '' --require leakage").err
+    assert run("compare . ../new.csv --require better").status == 0
+
+
+def test_a_closed_standard_input_is_bad_input(run, monkeypatch):
+    monkeypatch.setattr(sys, "stdin", None)
+    assert run("compare old.csv -").status == run("claim -").status == 2
+
+
+def test_a_report_without_a_name_replaces_no_predictions(run):
+    before = Path("wide.csv").read_bytes()
+    assert run("rank --report wide.csv old.csv new.csv").status == 2
+    assert Path("wide.csv").read_bytes() == before
+
+
+def test_a_tilde_after_an_equals_sign_is_the_home_folder(run, monkeypatch, tmp_path):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    assert run("compare wide.csv --report=~/out.md").status == 0
+    assert Path("out.md").exists()
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(KeyboardInterrupt, 130), (EOFError, 3), (SystemExit, 3)]
+)
+def test_a_run_that_is_cut_short_neither_passes_nor_fails_the_gate(run, monkeypatch, error, status):
+    def stop(*_, **__):
+        raise error
+
+    monkeypatch.setattr(rg, "compare", stop)
+    assert run("compare wide.csv --require better").status == status
+
+
+def test_a_metric_from_a_script_that_exits_passes_no_gate(run):
+    Path("exits.py").write_text("import sys\nsys.exit(0)\n")
+    done = run("compare new.csv old.csv --metric exits:score --require better")
+    assert (done.status, "cannot be loaded" in done.err) == (2, True)
+
+
+def test_the_help_that_an_unknown_metric_points_to_lists_the_metrics(run):
+    pointed = run("compare old.csv new.csv --metric nope").err.partition(" lists them all")[0]
+    assert "macro-f1" in run(f"compare {pointed.split()[-1]}").out
+
+
 def test_a_report_is_what_its_name_says(run):
     assert run("compare wide.csv --report out.json --report out.md --report out.html").err == ""
     assert (Path("out.md").read_text()[:3], Path("out.html").read_text()[:2]) == ("###", "<!")
@@ -329,6 +391,19 @@ def test_a_closed_pipe_keeps_the_files_and_the_status(options, status):
     os.close(writer)
     assert (done.returncode, b"Error" in done.stderr) == (status, False)
     assert "Gate" in Path("out.md").read_text("utf-8")
+
+
+@posix
+@pytest.mark.parametrize(
+    ("line", "stream", "status"),
+    [("--help", "stdout", 0), ("rank --help", "stdout", 0), ("rank --nope", "stderr", 2)],
+)
+def test_a_closed_pipe_keeps_the_status_of_help_and_usage(run, monkeypatch, line, stream, status):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed, monkeypatch.context() as patch:
+        patch.setattr(sys, stream, closed)
+        assert run(line).status == status
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

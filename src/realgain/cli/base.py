@@ -1,28 +1,55 @@
-"""The class of every command: it lays out the help, and refuses a flag that is given twice."""
+"""The class of every command: it lays out the help, and refuses slips in the flags."""
 
+import re
 from collections import Counter
 from typing import Any, cast
 
 import click
 
 from realgain.cli.parameters import flags_of
+from realgain.cli.process import printing
 from realgain.errors import InputError
 from realgain.flags import flag
+from realgain.options import several
 from realgain.options.declaring import COMPARING, Call, Panel
 
+_NEGATIVE_NUMBER = re.compile(r"-[\d.]")
 
-class RealgainGroup(click.Group):
+
+class _PrintsHelp(click.Command):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Parse the arguments, which prints any help. If its reader has left, exit with 0."""
+        with printing():
+            return super().parse_args(ctx, args)
+        raise click.exceptions.Exit
+
+
+class RealgainGroup(_PrintsHelp, click.Group):
     def list_commands(self, ctx: Any) -> list[str]:
         """Return the commands in the order of their declaration, where Click would sort them."""
         return list(self.commands)
 
 
-class RealgainCommand(click.Command):
+class RealgainCommand(_PrintsHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse a single-valued flag that is given twice, where Click would keep the last."""
-        _, _, given = self.make_parser(ctx).parse_args(args=list(args))
+        """Refuse the slips that Click would let through.
+
+        It keeps the last of a flag that is given twice, and takes the next flag for a missing
+        value. In `claim`, whose scores may be negative, it takes a misspelt flag for a score.
+        """
+        parser = self.make_parser(ctx)
+        parser.ignore_unknown_options = False
+        values, _, given = parser.parse_args(
+            ["0" if _NEGATIVE_NUMBER.match(a) else a for a in args]
+        )
+        flags = {name for each in self.params for name in each.opts if name.startswith("--")}
         for option, times in Counter[Any](given).items():
-            if times > 1 and not option.multiple and not option.is_flag:
+            if isinstance(option, click.Argument) or option.is_flag:
+                continue
+            for value in several(values[option.name]):
+                if str(value).partition("=")[0] in flags:
+                    raise InputError(f"{flag(option.name)} has no value. Give one before {value}.")
+            if times > 1 and not option.multiple:
                 raise InputError(
                     f"{flag(option.name)} takes one value, and was given {times} times. "
                     "Keep the one that you mean."

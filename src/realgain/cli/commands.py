@@ -9,7 +9,7 @@ import click
 import realgain
 from realgain import demo as demo_data
 from realgain.cli.base import RealgainCommand, RealgainGroup
-from realgain.cli.parameters import Argument, parameters_of
+from realgain.cli.parameters import Argument, parameters_of, path
 from realgain.cli.running import run
 from realgain.options.declaring import Call
 
@@ -104,7 +104,7 @@ def history(file: str, start: bool, **flags: Any) -> None:
 
 @_command(
     "realgain demo --save .",
-    click.Option(["--save"], type=Path, metavar="FOLDER", help="Also copy the demo's files there."),
+    click.Option(["--save"], type=path, metavar="FOLDER", help="Also copy the demo's files there."),
 )
 def demo(save: Path | None, **flags: Any) -> None:
     """A worked comparison of two classifiers of handwritten digits."""

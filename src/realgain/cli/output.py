@@ -84,6 +84,8 @@ class Output:
 
     def validate(self) -> None:
         """Refuse outputs that cannot be written, before the work, which may take long."""
+        from realgain.readers.sources import TABLE_SUFFIXES
+
         if self.examples and self.no_examples:
             raise InputError(f"Give {flag('examples')} or {flag('no_examples')}, not both.")
         if self.plot and self.plot.suffix.lower() not in PICTURES:
@@ -104,6 +106,12 @@ class Output:
                 raise InputError(
                     f"{flag('report')} writes a web page, such as report.html. For a picture, use "
                     f"{flag('plot', str(report))}."
+                )
+            # In `rank --report *.csv`, a page would replace the first model's predictions.
+            if report.suffix.lower() in {*TABLE_SUFFIXES} - {*SUFFIXES}:
+                raise InputError(
+                    f"{flag('report')} writes no table such as {report}. Follow it with the "
+                    "report's own name, such as report.html."
                 )
         if self.changes and self.changes.suffix.lower() not in (".csv", ".txt", ""):
             given = flag("changes", str(self.changes))

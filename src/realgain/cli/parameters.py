@@ -1,5 +1,7 @@
 """Turns declared options into Click's flags."""
 
+import os
+from pathlib import Path
 from typing import Any, Literal, cast, get_args, get_origin
 
 import click
@@ -31,6 +33,13 @@ def parameters_of(command: Call) -> list[click.Option]:
     return [*map(_flag, flags_of(command).values()), help_all]
 
 
+def path(text: str) -> Path:
+    """Return the path with `~` expanded, which a shell does not do in `--report=~/out.html`."""
+    if not text:  # Click names the flag. As a path, this would be the working directory.
+        raise click.BadParameter("the path is empty. Check the variable that should hold it.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 - it never raises
+
+
 def _show_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     if asked:
         cast(Any, ctx.command).show_all(ctx)
@@ -42,6 +51,7 @@ def _flag(option: Option) -> click.Option:
         return click.Option(names, is_flag=True, help=option.help)
     is_repeatable = get_origin(kind) is list
     kind = get_args(kind)[0] if is_repeatable else kind
+    kind = path if kind is Path else kind
     return click.Option(
         names,
         type=click.Choice(get_args(kind)) if get_origin(kind) is Literal else kind,

@@ -19,7 +19,8 @@ def printing() -> Iterator[None]:
     """Guard writes to standard output. A closed pipe, as after `| head`, is not an error."""
     try:
         yield
-        sys.stdout.flush()
+        if sys.stdout is not None:
+            sys.stdout.flush()
     except OSError as error:
         _discard(sys.stdout)
         if not isinstance(error, BrokenPipeError):

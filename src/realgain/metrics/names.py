@@ -109,6 +109,6 @@ def no_such_metric(name: str, others: Sequence[str], fitting: Sequence[str]) -> 
         sentences.append(f"Did you mean {flag('metric', guess)}?")
     if usual := [each for each in (*fitting, *others) if each != guess][:_MOST_SUGGESTED]:
         sentences.append(f"These data suit {', '.join(usual)}.")
-    listing = either("--help lists them all", "The manual lists them all")
+    listing = either("--help-all lists them all", "The manual lists them all")
     sentences.append(f"{listing}. For a column of scores, use {flag('score', name)}.")
     return InputError(" ".join(sentences))

@@ -107,7 +107,7 @@ def _imported(reference: str) -> Any:
         imported = importlib.import_module(module)
         note_read(*filter(None, [getattr(imported, "__file__", None)]))
         return getattr(imported, name)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # A script may exit when it is imported.
         raise InputError(
             f"{flag('metric', reference)} cannot be loaded: {type(error).__name__}: {error}. "
             "It must name a realgain.Metric in a module that Python can import from here."

@@ -138,6 +138,8 @@ def _read_source(source: Any, name: str | None, origin: str, options: Options) -
     if _is_path(source):
         if name is None:
             name, source = split_name(source)
+        if source == "":  # As a path, it would be the working directory.
+            raise InputError("A source's path is empty. Check the variable that should hold it.")
         return [_read_path(Path(source), name, options)]
     hugging_face.refuse_unreadable_object(source)
     if (tables := searches.read_search(source, options)) is not None:
