@@ -81,9 +81,6 @@ class SummarisedDatasets(Datasets):
             return too_few_beyond(self.sample, self.sample.units, self.unit)
         return super().obstacle()
 
-    def own_estimate(self, model: str) -> Inference | None:
-        return sample_tests.own_estimate(self.sample, model)
-
     def chart(self, baseline: str, candidate: str) -> ChartData:
         scores = self.estimand.scores.scores
         return chart_of_parts(self.unit, self.estimand.sizes, scores[candidate] - scores[baseline])
