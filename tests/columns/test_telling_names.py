@@ -59,6 +59,25 @@ def test_naming_the_label_does_not_make_predictions_of_grades(rng, option):
     assert compare(label ^ (1 - new), label ^ (1 - old)).verdict == "better"
 
 
+@pytest.mark.parametrize("metric", [None, "f1", "mae"])
+def test_grades_under_any_name_get_no_verdict_as_predictions(rng, metric):
+    label, old, new = outcomes(rng, 0.15, 0.9, 0.7)
+    for source, truth in (({"a": old, "b": new}, label), (wide("a b", old, new, y=label), "y")):
+        result = rg.compare(source, label=truth, metric=metric)
+        (check,) = (each for each in result.checks if each.code == "outputs")
+        assert result.p_value is None and "As grades" in check.message
+        if metric is None:
+            assert f"a scores {old.mean():.2%} and b {new.mean():.2%}" in check.message
+    with pytest.raises(rg.InputError, match="leave out --label if"):
+        rg.compare({"old_correct": old, "new_correct": new}, label=label)
+
+
+def test_lenient_judges_are_not_taken_for_grades(rng):
+    label, good, old, new = outcomes(rng, 0.5, 0.97, 0.75, 0.5)
+    models = {"old": np.where(label, good, old), "new": np.where(label, good, new)}
+    assert rg.compare(models, label=label, require="better")
+
+
 @pytest.mark.parametrize("grade", ["abs_err", "loss", "residual"])
 def test_errors_beside_a_label_are_not_predictions(rng, grade):
     old, new = abs(rng.normal(size=(2, ROWS)))
@@ -85,7 +104,11 @@ def test_a_gate_passes_no_model_that_only_guesses(rng):
 
 @pytest.mark.parametrize(
     "names",
-    ["candidate baseline", "new old", "pred_new pred_old", "xgb baseline", "ours bert", "a random"],
+    [
+        *("candidate baseline", "new old", "pred_new pred_old", "xgb baseline", "ours bert"),
+        *("a random", "v2 v1", "bertV1.10 bertV1.9", "ckpt-1000 ckpt-500"),
+        "gpt-2024-08-06 gpt-2024-05-13",
+    ],
 )
 def test_names_that_contradict_the_order_pass_no_gate(rng, names):
     (label,), (first, second) = outcomes(rng, 0.5), names.split()
@@ -119,6 +142,11 @@ def test_names_that_contradict_the_order_pass_no_gate(rng, names):
         "claude_haiku claude_opus",
         "llama_chat mistral_chat",
         "prompt_v1 prompt_v2",
+        "v9 v10",
+        "resnet50 resnet18",
+        "bert_v3 llama_v1",
+        "v1_512 v1_256",
+        "conv5 conv3",
         "old_acc new_acc",
     ],
 )

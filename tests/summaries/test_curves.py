@@ -193,9 +193,10 @@ def test_lightnings_files_are_pointed_to_the_step(lightning, flags):
         compared(lightning, step="epoch", score="train_loss")
 
 
-def test_versions_with_other_settings_are_warned_of(lightning):
+def test_versions_with_other_settings_get_no_verdict(lightning):
     (lightning / "new/lightning_logs/version_2/hparams.yaml").write_text("lr: 0.5\nseed: 2\n")
-    assert 'differ in "lr"' in outputs(compared(lightning, score="val_reward")).message
+    result = compared(lightning, score="val_reward")
+    assert 'differ in "lr"' in outputs(result).message and result.p_value is None
 
 
 def test_a_run_that_diverged_is_a_failure_and_not_a_short_run(lightning):

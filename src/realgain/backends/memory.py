@@ -20,6 +20,7 @@ from realgain.checks.effect_of_copies import check_copies, check_leaks, related_
 from realgain.checks.groups import check_groups, related_by_group
 from realgain.checks.outputs import check_outputs
 from realgain.checks.related_rows import Counting
+from realgain.checks.repeated_rows import doubt_repeats
 from realgain.checks.same_examples import check_same_examples, given_twice
 from realgain.checks.scales import doubt_scales
 from realgain.checks.time_order import check_time_order, related_in_time
@@ -79,6 +80,8 @@ class MemoryBackend(Backend):
         yield from given_twice(self.sources)
         yield check_copies(analysis, self.audit)
         yield from self.counting.checks(family)
+        if not any(each.relation.groups is not None for each in self.counting.found):
+            yield from doubt_repeats(analysis, self.sources[0].tables[0], self.unread or ())
         yield from check_groups(analysis, family, self.groups)
         yield from check_leaks(analysis, self.audit)
         yield from check_time_order(analysis, self.order)

@@ -77,7 +77,8 @@ def refuse_grades_as_outputs(columns: Assignment) -> None:
     if not all(map(contents.holds_numbers, samples)):
         return
     outputs, truth = list(map(table.column, columns.models)), table.column(label)
-    is_named = columns.options.named("label") or columns.joined.label
+    is_apart = columns.joined.label or table.model_columns is not None
+    is_named = is_apart or columns.options.named("label")
     is_unrelated = table.frame.height >= contents.LEAST_ROWS and not any(
         contents.follows(each, truth) or contents.predicts(each, truth) for each in outputs
     )
@@ -86,7 +87,7 @@ def refuse_grades_as_outputs(columns: Assignment) -> None:
     if is_only_a_grade(shared) and is_measure and is_unrelated:
         source = flag("reference" if columns.joined.label else "label")
         steps = [f"leave out {source}"] if is_named else []
-        steps += [] if columns.joined.label else [f"add {flag('ignore', label)}"]
+        steps += [] if is_apart else [f"add {flag('ignore', label)}"]
         raise InputError(
             f"{table.origin}: {quoted(columns.models, 3)} could be grades, as they do not follow "
             f"the label {quoted([label])}. Rename them if they predict it, or "

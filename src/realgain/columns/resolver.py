@@ -122,6 +122,7 @@ def _of_dict(columns: Assignment, keys: list[str]) -> Schema:
                 f"{quoted([name])} has several values in a row, but there is no label=. Give "
                 "one score for each example, or the labels that these answer."
             )
+    refuse_grades_as_outputs(columns)
     return columns.schema(graded_in_order=keys)
 
 

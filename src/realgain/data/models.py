@@ -21,10 +21,13 @@ from realgain.flags import flag
 from realgain.options import Options, several
 from realgain.phrases import quoted
 from realgain.readers import Source, limits
+from realgain.readers.cells import as_text
 from realgain.readers.column import natural_order
+from realgain.readers.logs.run_exports import swept
 from realgain.readers.numerals import MARKERS
 from realgain.readers.table import Table
 from realgain.roles import SHARED_ROLES
+from realgain.vocabulary import is_tuned
 
 
 def split_by_model(sources: list[Source], options: Options, *, all_pairs: bool) -> list[TablePart]:
@@ -37,7 +40,24 @@ def split_by_model(sources: list[Source], options: Options, *, all_pairs: bool) 
         return parts
     parts = with_full_ids(parts, options)
     refuse_learning_curves(parts)
+    _refuse_sweeps(parts)
     return parts
+
+
+def _refuse_sweeps(parts: list[TablePart]) -> None:
+    """Raise if a model's runs, with one score each, differ in a setting such as `lr`."""
+    seen: dict[tuple[object, ...], str] = {}
+    for part in parts:
+        roles = part.roles
+        if not (roles.run and roles.score) or roles.id or roles.input or roles.label:
+            continue
+        # Each data set or fold may have been tuned by itself.
+        own = [name for role in ("dataset", "task", "repeat", "fold") for name in roles.names(role)]
+        for name in filter(is_tuned, part.schema.roleless):
+            texts = [as_text(part.column(each).values) for each in (name, *own)]
+            for value, *place in zip(*texts, strict=True):
+                if value and seen.setdefault((part.models, name, *place), value) != value:
+                    raise swept(part.table.origin, [name])
 
 
 def _split(sources: list[Source], options: Options, all_pairs: bool) -> list[TablePart]:

@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from realgain.files_read import note_read
+from realgain.findings import Doubt
 from realgain.phrases import quoted
 from realgain.readers.column import natural_order
 from realgain.readers.plain import read_plain
 from realgain.readers.table import Facts, Table
-from realgain.records import Check
+from realgain.vocabulary import OF_ONE_RUN
 
 _RUNS = "version_*/metrics.csv"
 _DEFAULT_NAME = "lightning_logs"
@@ -49,17 +50,19 @@ def _read_model(folder: Path) -> Table:
     )
 
 
-def _unlike_settings(folder: Path, files: list[Path]) -> list[Check]:
-    """Return a warning if the versions' saved hyperparameters differ in more than a seed."""
+def _unlike_settings(folder: Path, files: list[Path]) -> list[Doubt]:
+    """Return a doubt if the versions' saved hyperparameters differ in more than a seed."""
     saved = [each for file in files if (each := file.with_name("hparams.yaml")).is_file()]
     note_read(*saved)
     lines = [set(each.read_text("utf-8", "replace").splitlines()) for each in saved]
     differing = set.union(*lines) - set.intersection(*lines) if lines else set()
     names = {line.partition(":")[0].strip() for line in differing if ":" in line}
-    if not (names := {name for name in names if "seed" not in name.lower()}):
+    if not (names := {n for n in names if "seed" not in n.lower() and n not in OF_ONE_RUN}):
         return []
-    message = (
-        f"The versions in {folder} are taken for runs of one model, but differ in "
-        f"{quoted(sorted(names))}."
+    doubt = Doubt(
+        headline=f"the versions in {folder} may be a sweep, not retrainings",
+        message=f"The versions in {folder} are taken for runs of one model, but differ in "
+        f"{quoted(sorted(names))}.",
+        remedy="Keep each configuration in a folder of its own.",
     )
-    return [Check("outputs", "warn", message, "Keep each configuration in a folder of its own.")]
+    return [doubt]

@@ -138,6 +138,11 @@ RUN = Names(whole=f"{_OF_WHAT}(seed|run|rep|replicate|trial){_NUMBERED} random_?
 SEED = Names(word="seed run random_?state")
 """The names of runs that cannot mean folds, as `trial` and `rep` can."""
 
+REPEAT = Names(
+    whole=f"{_OF_WHAT}(rep|repeat|repetition|replicate|trial|round|iter(ation)?){_NUMBERED}"
+)
+"""What may number the rounds of a repeated cross-validation."""
+
 DRAW = Names(whole="order swap(ped)? flipped draw trial attempt epoch try rollout")
 """What may number several answers to one question."""
 
@@ -166,17 +171,34 @@ TRAINING = Names(whole="train training")
 
 # What an experiment records beside its results.
 
+ROW_INDEX = Names(whole="(.*_)?(index|indices|idx) row sample example instance")
+"""Names of an example's place in the data that it was split from."""
+
 COUNTER = Names(
     whole="# no nr row number index "
     "(.*_)?(attempt|trial|sample|row|run|epoch|turn)_?(index|num|number)"
 )
 SETTING = Names(whole="params?_.+ config_.+ hparams?_.+ (user|system)_attrs_.+")
-TUNED = Names(
-    whole="lr learning_?rate (.*_)?(batch_size|weight_decay|dropout|momentum|optimizer) "
-    "(n|num)_(layers|estimators) max_depth hidden_(size|dim) env(_(id|name))? environment"
+_TUNED = Names(
+    whole="(.*_)?(lr|learning_?rate|batch_size|weight_decay|dropout(_rate)?|momentum|optimizer|"
+    "scheduler(_type)?|warmup(_(steps|ratio))?|(n|num)_(layers|heads|estimators|leaves)|max_depth|"
+    "hidden_(size|dim|units)|lora_(r|rank|alpha)|label_smoothing|(num|max|n)(_train)?_epochs)",
+    unless=Names(word="final last current"),
 )
-"""Settings that a sweep often varies, and that are seldom the name of a result."""
-OF_ONE_RUN = Names(word="seed random_?state device gpu host(name)? node port pid job best")
+
+
+def is_tuned(name: str) -> bool:
+    """Whether the name is of a setting that a sweep often varies, and seldom of a result."""
+    # `train/lr` is the last value that a scheduler logged.
+    return name in _TUNED and "/" not in name
+
+
+ENVIRONMENT = Names(whole="env(_(id|name))? environment")
+OF_ONE_RUN = Names(
+    word="seeds? random_?state devices? gpus? host(name)? node port pid job best stopped workers",
+    whole="(.*_)?((run|exp|experiment)_?(name|id)|(output|out|log|logging|save|checkpoint|ckpt|run)"
+    "_?(dir|path)|timestamp|local_rank) rep(licate|etition)? trial",
+)
 """Parameters that may well differ between retrainings of one model."""
 OBJECTIVE = Names(whole=r"values_\d+")
 """One of several goals of a tuner, as Optuna names them."""

@@ -1,5 +1,6 @@
 """Guesses from names which model is the baseline, and what the models' columns measure."""
 
+import re
 from collections.abc import Sequence
 
 from realgain.vocabulary.matching import Names, snake_case
@@ -24,6 +25,11 @@ _ONLY_GUESSES = Names(
     "(_(class|classifier|clf|guess|model|policy|agent|pred|score|acc|correct))?"
 )
 _A_CANDIDATE = Names(word="candidate new(er|est)? challenger treatment ours proposed after")
+# A bare number may be a size or a setting, so a version needs a word before it, or is a date.
+_VERSION = re.compile(
+    r"(?:(?<![a-z])|(?=[A-Z]))(?i:v|ver|version|rev|release|checkpoint|ckpt|step|epoch)[ _=-]?"
+    r"(\d+(?:\.\d+)*)(?![a-zA-Z\d])|(?<!\d)(20\d\d[_.-]?[01]\d[_.-]?[0-3]\d)(?!\d)"
+)
 
 # Words that models' names share without saying what was measured, as `7b` and `chat` do.
 _DESCRIBES_A_MODEL = Names(
@@ -37,14 +43,25 @@ _NAMES_A_FAMILY = Names(whole="a", part="gpt llama bert resnet boost forest clau
 def named_baseline(models: Sequence[str]) -> str | None:
     """Return a later model whose name suggests that it, not the first, is the baseline, or None.
 
-    For example, it is `old` in `[new, old]` or `[bert, old]`, and `bert` in `[candidate, bert]`.
+    For example, it is `old` in `[new, old]` or `[bert, old]`, `bert` in `[candidate, bert]`,
+    and `v9` in `[v10, v9]`.
     """
 
     def newness(name: str, own: str) -> int:
         return (own in _A_CANDIDATE) - (own in _A_BASELINE or name in _ONLY_GUESSES)
 
     ages = list(map(newness, models, _shared_and_own(models)[1]))
-    return models[ages.index(min(ages))] if min(ages) < ages[0] else None
+    if min(ages) < ages[0]:
+        return models[ages.index(min(ages))]
+    stem, first = _versioned(models[0])
+    earlier = [name for name in models if (own := _versioned(name))[0] == stem and own[1] < first]
+    return max(earlier, key=_versioned, default=None)
+
+
+def _versioned(name: str) -> tuple[str, list[int]]:
+    """Split a name into its text and its version: `bert_v1.10` gives ("bert_#", [1, 10])."""
+    found = " ".join(map("".join, _VERSION.findall(name)))
+    return _VERSION.sub("#", name).lower(), list(map(int, re.findall(r"\d+", found)))
 
 
 def shared_part(columns: Sequence[str]) -> str:

@@ -117,11 +117,37 @@ def test_the_frame_from_search_runs_needs_no_file():
 def test_a_sweep_does_not_pass_for_retraining(compare):
     frame = runs(mlflow_command)
     frame["params.lr"] = 0.1 ** frame["params.seed"]
-    assert "params.lr" in warnings(compare(frame), "assumptions")
-    frame["params.seed"] = 42
+    for options in ({}, {"run": "run_id"}):
+        with pytest.raises(rg.InputError, match=r"--ignore params\.lr"):
+            compare(frame, **options)
+    assert compare(frame, ignore="params.lr").comparisons[0].p_value == approx(PAIRED)
+    frame = frame.drop(columns="params.lr").assign(**{"params.seed": 42})
     with pytest.raises(rg.InputError, match=r"several runs with .*seed 42"):
         compare(frame)
     assert compare(frame, run="run_id").comparisons[0].p_value == approx(UNPAIRED)
+
+
+def test_what_may_differ_between_sound_runs_is_no_sweep(compare):
+    frame = runs(mlflow_command)
+    seeds = frame["params.seed"]
+    own = {"params.output_dir": "out/" + seeds.astype(str), "params.stopped_epoch": seeds + 9}
+    assert compare(frame.assign(**own)).comparisons[0].p_value == approx(PAIRED)
+    tuned = frame.assign(**{"params.C": seeds}).rename(columns={"params.seed": "params.fold"})
+    assert compare(tuned).comparisons[0].test == "corrected-t"
+    frame = runs(wandb).assign(**{"train/learning_rate": seeds / 1e6})
+    assert compare(frame).comparisons[0].p_value == approx(PAIRED)
+    with pytest.raises(rg.InputError, match=r"--ignore optim\.lr"):
+        compare(frame.assign(**{"optim.lr": 0.1**seeds}))
+
+
+def test_an_export_without_states_is_checked_for_sweeps_too(compare):
+    frame = runs(wandb)[["arch", "seed", "reward"]]
+    with pytest.raises(rg.InputError, match="--ignore lr"):
+        compare(frame.assign(lr=0.1 ** frame["seed"]))
+    by_model = frame.assign(lr=frame["arch"].map({"small": 0.1, "large": 0.01}))
+    assert compare(by_model).comparisons[0].p_value == approx(PAIRED)
+    by_dataset = pd.concat(frame.assign(dataset=f"d{n}", lr=0.1**n) for n in range(6))
+    assert compare(by_dataset).design.kind == "datasets"
 
 
 def test_a_run_for_each_fold_is_cross_validation(compare):

@@ -31,6 +31,7 @@ from realgain.findings import Doubt, Finding
 
 # The screens that look at the labels, or at all the runs together.
 _OF_ALL_RUNS = (
+    classes.graded,
     labels.joined,
     labels.unpredicted,
     labels.unknown_code,

@@ -1,22 +1,33 @@
-"""Detect predicted classes that are numbered or spelled differently from the labels."""
+"""Detect predicted classes that are numbered or spelled unlike the labels, or are grades."""
 
 import math
 import re
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from realgain.arrays import Floats, Ints
 from realgain.checks.outputs.agreement import agreement
 from realgain.checks.outputs.chance import IN_ORDER
 from realgain.checks.outputs.inspection import Inspection, Outputs
+from realgain.columns.contents import SAMPLE
 from realgain.findings import Doubt
+from realgain.flags import flag
 from realgain.metrics.classification import CLASSES
 from realgain.phrases import cited
+from realgain.readers.column import Column
+from realgain.readers.numerals import WORDS
+from realgain.vocabulary.models import shared_part
+from realgain.vocabulary.scores import is_only_a_grade
 
 # With more classes no renumbering is sought: it takes a classes × classes table.
 _MOST_CLASSES = 2_000
 # From this many on, a renumbering that repairs only in part suggests rows out of order.
 _MANY_CLASSES = 20
+# Outputs may be grades if they show this many times the skill when they are read so. A lenient
+# judge that passes 96% of the good answers and 75% of the bad ones stays below it.
+_MORE_SKILL = 4
 
 
 def _names(seen: Inspection) -> dict[int, str]:
@@ -61,6 +72,59 @@ def respelled(seen: Inspection, run: Outputs) -> Doubt | None:
         f"{cited([names[twin]])}, and that counts as wrong.",
         remedy="Spell the classes alike.",
         reading=seen.changing("with the classes spelled alike", seen.runs, lambda v: spelled[v]),
+    )
+
+
+def graded(seen: Inspection) -> Doubt | None:
+    """Flag a suspected mistake if the outputs, all 0 or 1, seem to say right or wrong.
+
+    Grades are mostly 1 whatever the label is, whereas predictions follow it.
+    """
+    runs = [run for _, _, run in seen.named_runs()]
+    is_plain = seen.kind in ("class", "probability", "number")
+    if not is_plain or any(run.example is not None or run.class_probabilities for run in runs):
+        return None
+    if seen.kind == "class" and any(run.output is None and run.prediction is None for run in runs):
+        return None  # A threshold made these classes.
+    label, rows = seen.metric.label_of(seen.dataset), seen.sample(SAMPLE)
+    columns = [seen.metric.column_of(run) for run in runs]
+    if label.is_nested() or any(c.is_nested() or c.values[rows].n_unique() > 3 for c in columns):
+        return None
+    truth = label.take(rows).classes()
+    if len(truth.names) < 2 or (len(truth.names) > 2 and seen.kind != "class"):
+        return None
+    sizes = np.bincount(truth.codes)
+    as_given: list[float] = []
+    as_grades: list[float] = []
+    meant = np.array([WORDS.get(name, name) for name in truth.names])[truth.codes]
+    for cells in columns:
+        found = cells.take(rows).classes()
+        if not {WORDS.get(name, name) for name in found.names} <= {"0", "1"}:
+            return None
+        said = np.array([*(WORDS.get(name, name) for name in found.names), ""])[found.codes]
+        if len(found.names) == 2:
+            # The share that is right in each class, beyond what guessing gets.
+            for skills, is_right in ((as_given, said == meant), (as_grades, said == "1")):
+                skills.append(np.mean(np.bincount(truth.codes, is_right) / sizes) - 1 / len(sizes))
+    if not as_given:
+        return None
+    is_named = is_only_a_grade(shared_part([cells.name for cells in columns]))
+    luck = math.sqrt((1 / sizes).sum()) / len(sizes)
+    if np.mean(as_grades) < max(luck, (1 if is_named else _MORE_SKILL) * np.mean(as_given)):
+        return None
+
+    def predictions(cells: Column) -> Column:
+        grades, (codes, names) = cells.classes(), (label.classes().codes, label.classes().names)
+        is_wrong = np.array([WORDS.get(name, name) == "0" for name in grades.names])[grades.codes]
+        values = pl.Series(cells.name, names)[(codes + is_wrong) % len(names)]
+        return replace(cells, values=values.set(pl.Series(grades.codes < 0), None))
+
+    return seen.doubt(
+        headline="the outputs may be grades, not predictions",
+        message="The outputs are 0 or 1, and make more sense as wrong or right than as classes.",
+        remedy=f"If they are grades, leave out {flag('label')} and {flag('reference')}, and hide "
+        f"any column of labels with {flag('ignore')}.",
+        reading=seen.rewriting("as grades", predictions),
     )
 
 

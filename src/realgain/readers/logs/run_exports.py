@@ -16,7 +16,7 @@ from realgain.readers.logs.scores import MOST_LISTED, choose_scores
 from realgain.readers.table import Facts, Table
 from realgain.records import Check
 from realgain.roles import Roles
-from realgain.vocabulary import FOLD, OF_ONE_RUN, TUNED, possible_role_of
+from realgain.vocabulary import ENVIRONMENT, FOLD, OF_ONE_RUN, is_tuned, possible_role_of
 
 _PREFIX = re.compile(r"^(params|metrics|tags)\.")
 _BLANKS = ["", "-", "nan", "NaN"]
@@ -75,8 +75,8 @@ def runs_table(export: RunExport, origin: str, options: Options) -> Table:
     taken = {*design.values(), *scores.values(), *options.ignore}
     free = [name for name in export.settings if not {name, _short(name)} & taken]
     _refuse_possible_folds(frame, design, free, origin)
+    _refuse_sweep(frame, design, free, origin)
     _refuse_repeats(frame, design, export, origin)
-    notes += _notes_on_settings(frame, design, free, origin)
 
     # Each column goes by the user's own spelling, which other options may repeat.
     names = {role: str(options.columns.get(role) or column) for role, column in design.items()}
@@ -241,32 +241,36 @@ def _refuse_repeats(
         )
 
 
-def _notes_on_settings(
+def _refuse_sweep(
     frame: pl.DataFrame, design: dict[str, str], free: list[str], origin: str
-) -> Iterator[Check]:
-    """Yield a warning if a setting, such as the learning rate, varies among one model's runs.
+) -> None:
+    """Raise InputError if a setting, such as the learning rate, varies among one model's runs.
 
-    `free` names the columns to check, and `design` those that identify a run. If runs are
-    identified only by their model, with no seed or split, raise InputError instead.
+    `free` names the columns to check, and `design` those that identify a run.
     """
-    by_model = frame.partition_by(design["model_column"])
+    # Each data set may have its own settings, and so may each fold of a nested cross-validation.
+    alike = frame.partition_by(list({name for role, name in design.items() if role != "run"}))
     # A parameter that is new for each run, such as a folder's name, says nothing. A download does
     # not tell parameters from results, so there only the name can.
     varying = [
         name
         for name in free
-        if (name in TUNED or (name.startswith("params.") and _short(name) not in OF_ONE_RUN))
-        and any(runs[name].drop_nulls().n_unique() > 1 for runs in by_model)
+        if _short(name) not in OF_ONE_RUN
+        and (name.startswith("params.") or is_tuned(name) or name in ENVIRONMENT)
+        and any(runs[name].drop_nulls().n_unique() > 1 for runs in alike)
         and (frame[name].n_unique() < len(frame) or _is_numeric(frame[name]))
     ]
-    if not varying:
-        return
-    message = f"{origin}: runs of one model differ in {quoted(varying)}, not only by chance."
-    ignoring = flag("ignore", varying if varying[1:] else varying[0])
-    remedy = f"Export one setting for each model. If it cannot matter, add {ignoring}."
-    if len(design) == 1:
-        raise InputError(f"{message} {remedy}")
-    yield Check("assumptions", "warn", message, remedy)
+    if varying:
+        raise swept(origin, varying)
+
+
+def swept(origin: str, settings: list[str]) -> InputError:
+    """Return the error for runs that would pass for retrainings, though their `settings` differ."""
+    ignoring = flag("ignore", settings if settings[1:] else settings[0])
+    return InputError(
+        f"{origin}: runs of one model differ in {quoted(settings)}, not only by chance. "
+        f"Keep one setting for each model. If it cannot matter, add {ignoring}."
+    )
 
 
 def _refuse_possible_folds(
