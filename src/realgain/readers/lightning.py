@@ -39,7 +39,7 @@ def _read_model(folder: Path) -> Table:
         table.frame.with_columns(run=pl.lit(f"{named.name}/{file.parent.name}"))
         for table, file in zip(tables, files, strict=True)
     ]
-    rows = [np.arange(1, t.frame.height + 1) if t.rows is None else t.rows for t in tables]
+    rows = [table.row_numbers() for table in tables]
     return replace(
         tables[0],
         frame=pl.concat(frames, how="diagonal_relaxed"),
