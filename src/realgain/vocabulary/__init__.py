@@ -4,170 +4,84 @@ Each constant is a set of names, used as `name in vocabulary.GROUP`. The fields 
 format are no guesses, and stay in its reader.
 """
 
-from realgain.vocabulary.columns import (
-    ANSWER,
-    ATTRIBUTE,
-    BATTLE,
-    BATTLE_SIDES,
-    BIRTH,
-    BREAKDOWN,
-    CALENDAR,
-    CALL_STATUS,
-    CATEGORY,
-    CENSORED,
-    CLASS_PREFIX,
-    CONFIDENCE_ENDINGS,
-    COUNTER,
-    CROSS_VALIDATE,
-    DRAW,
-    DURATION,
-    ENVIRONMENT,
-    FAILED,
-    FOLD,
-    FORECAST_KEYS,
-    GRADED_BY,
-    GROUP,
-    HUMAN,
-    ID_LIKE,
-    ITERATION,
-    KAGGLE_USAGE,
-    LESS_CERTAIN_NAMES,
-    MAYBE_DURATION,
-    MAYBE_STEP,
-    METRIC_NAME,
-    MODEL_NAMES,
-    OBJECTIVE,
-    OF_ONE_RUN,
-    OFTEN_PREDICTED,
-    ONE_HOT_WINNER,
-    OUTPUT_TOKENS,
-    OVERLAP,
-    PLAINLY_TRUTH,
-    RACE_LOG,
-    REPEAT,
-    RESPONSE,
-    RIGHT_OR_WRONG,
-    ROW_INDEX,
-    RUN,
-    SAYS_LABEL,
-    SECRET,
-    SEED,
-    SELDOM_A_MODEL,
-    SETTING,
-    SPLIT,
-    SPREAD,
-    STATUS,
-    STEP,
-    TASK,
-    TIME,
-    TRAINING,
-    TRUTH,
-    UNIT,
-    UNNAMED,
-    USUAL_NAMES,
-    WEIGHT,
-    WENT_WELL,
-    is_tuned,
-    is_unnamed,
-    possible_role_of,
-    role_of,
-)
-from realgain.vocabulary.files import RESULTS_FILE, SEED_IN_A_PATH
-from realgain.vocabulary.matching import Names, are_named_alike, plain, snake_case
-from realgain.vocabulary.models import MEANT_TO_GUESS, MEANT_TO_LAG, MODEL
-from realgain.vocabulary.scores import (
-    EXPENSE,
-    RANK,
-    RATE,
-    SCORE,
-    Direction,
-    direction,
-    is_a_score,
-    is_negated_loss,
-)
-
-__all__ = [
-    "ANSWER",
-    "ATTRIBUTE",
-    "BATTLE",
-    "BATTLE_SIDES",
-    "BIRTH",
-    "BREAKDOWN",
-    "CALENDAR",
-    "CALL_STATUS",
-    "CATEGORY",
-    "CENSORED",
-    "CLASS_PREFIX",
-    "CONFIDENCE_ENDINGS",
-    "COUNTER",
-    "CROSS_VALIDATE",
-    "DRAW",
-    "DURATION",
-    "ENVIRONMENT",
-    "EXPENSE",
-    "FAILED",
-    "FOLD",
-    "FORECAST_KEYS",
-    "GRADED_BY",
-    "GROUP",
-    "HUMAN",
-    "ID_LIKE",
-    "ITERATION",
-    "KAGGLE_USAGE",
-    "LESS_CERTAIN_NAMES",
-    "MAYBE_DURATION",
-    "MAYBE_STEP",
-    "MEANT_TO_GUESS",
-    "MEANT_TO_LAG",
-    "METRIC_NAME",
-    "MODEL",
-    "MODEL_NAMES",
-    "OBJECTIVE",
-    "OFTEN_PREDICTED",
-    "OF_ONE_RUN",
-    "ONE_HOT_WINNER",
-    "OUTPUT_TOKENS",
-    "OVERLAP",
-    "PLAINLY_TRUTH",
-    "RACE_LOG",
-    "RANK",
-    "RATE",
-    "REPEAT",
-    "RESPONSE",
-    "RESULTS_FILE",
-    "RIGHT_OR_WRONG",
-    "ROW_INDEX",
-    "RUN",
-    "SAYS_LABEL",
-    "SCORE",
-    "SECRET",
-    "SEED",
-    "SEED_IN_A_PATH",
-    "SELDOM_A_MODEL",
-    "SETTING",
-    "SPLIT",
-    "SPREAD",
-    "STATUS",
-    "STEP",
-    "TASK",
-    "TIME",
-    "TRAINING",
-    "TRUTH",
-    "UNIT",
-    "UNNAMED",
-    "USUAL_NAMES",
-    "WEIGHT",
-    "WENT_WELL",
-    "Direction",
-    "Names",
-    "are_named_alike",
-    "direction",
-    "is_a_score",
-    "is_negated_loss",
-    "is_tuned",
-    "is_unnamed",
-    "plain",
-    "possible_role_of",
-    "role_of",
-    "snake_case",
-]
+from realgain.vocabulary.columns import ANSWER as ANSWER
+from realgain.vocabulary.columns import ATTRIBUTE as ATTRIBUTE
+from realgain.vocabulary.columns import BATTLE as BATTLE
+from realgain.vocabulary.columns import BATTLE_SIDES as BATTLE_SIDES
+from realgain.vocabulary.columns import BIRTH as BIRTH
+from realgain.vocabulary.columns import BREAKDOWN as BREAKDOWN
+from realgain.vocabulary.columns import CALENDAR as CALENDAR
+from realgain.vocabulary.columns import CALL_STATUS as CALL_STATUS
+from realgain.vocabulary.columns import CATEGORY as CATEGORY
+from realgain.vocabulary.columns import CENSORED as CENSORED
+from realgain.vocabulary.columns import CLASS_PREFIX as CLASS_PREFIX
+from realgain.vocabulary.columns import CONFIDENCE_ENDINGS as CONFIDENCE_ENDINGS
+from realgain.vocabulary.columns import COUNTER as COUNTER
+from realgain.vocabulary.columns import CROSS_VALIDATE as CROSS_VALIDATE
+from realgain.vocabulary.columns import DRAW as DRAW
+from realgain.vocabulary.columns import DURATION as DURATION
+from realgain.vocabulary.columns import ENVIRONMENT as ENVIRONMENT
+from realgain.vocabulary.columns import FAILED as FAILED
+from realgain.vocabulary.columns import FOLD as FOLD
+from realgain.vocabulary.columns import FORECAST_KEYS as FORECAST_KEYS
+from realgain.vocabulary.columns import GRADED_BY as GRADED_BY
+from realgain.vocabulary.columns import GROUP as GROUP
+from realgain.vocabulary.columns import HUMAN as HUMAN
+from realgain.vocabulary.columns import ID_LIKE as ID_LIKE
+from realgain.vocabulary.columns import ITERATION as ITERATION
+from realgain.vocabulary.columns import KAGGLE_USAGE as KAGGLE_USAGE
+from realgain.vocabulary.columns import MAYBE_DURATION as MAYBE_DURATION
+from realgain.vocabulary.columns import MAYBE_STEP as MAYBE_STEP
+from realgain.vocabulary.columns import METRIC_NAME as METRIC_NAME
+from realgain.vocabulary.columns import MODEL_NAMES as MODEL_NAMES
+from realgain.vocabulary.columns import OBJECTIVE as OBJECTIVE
+from realgain.vocabulary.columns import OF_ONE_RUN as OF_ONE_RUN
+from realgain.vocabulary.columns import OFTEN_PREDICTED as OFTEN_PREDICTED
+from realgain.vocabulary.columns import ONE_HOT_WINNER as ONE_HOT_WINNER
+from realgain.vocabulary.columns import OUTPUT_TOKENS as OUTPUT_TOKENS
+from realgain.vocabulary.columns import OVERLAP as OVERLAP
+from realgain.vocabulary.columns import PLAINLY_TRUTH as PLAINLY_TRUTH
+from realgain.vocabulary.columns import RACE_LOG as RACE_LOG
+from realgain.vocabulary.columns import REPEAT as REPEAT
+from realgain.vocabulary.columns import RESPONSE as RESPONSE
+from realgain.vocabulary.columns import RIGHT_OR_WRONG as RIGHT_OR_WRONG
+from realgain.vocabulary.columns import ROW_INDEX as ROW_INDEX
+from realgain.vocabulary.columns import RUN as RUN
+from realgain.vocabulary.columns import SAYS_LABEL as SAYS_LABEL
+from realgain.vocabulary.columns import SECRET as SECRET
+from realgain.vocabulary.columns import SEED as SEED
+from realgain.vocabulary.columns import SELDOM_A_MODEL as SELDOM_A_MODEL
+from realgain.vocabulary.columns import SETTING as SETTING
+from realgain.vocabulary.columns import SPLIT as SPLIT
+from realgain.vocabulary.columns import SPREAD as SPREAD
+from realgain.vocabulary.columns import STATUS as STATUS
+from realgain.vocabulary.columns import STEP as STEP
+from realgain.vocabulary.columns import TASK as TASK
+from realgain.vocabulary.columns import TIME as TIME
+from realgain.vocabulary.columns import TRAINING as TRAINING
+from realgain.vocabulary.columns import TRUTH as TRUTH
+from realgain.vocabulary.columns import UNIT as UNIT
+from realgain.vocabulary.columns import UNNAMED as UNNAMED
+from realgain.vocabulary.columns import WEIGHT as WEIGHT
+from realgain.vocabulary.columns import WENT_WELL as WENT_WELL
+from realgain.vocabulary.columns import is_tuned as is_tuned
+from realgain.vocabulary.columns import is_unnamed as is_unnamed
+from realgain.vocabulary.columns import possible_role_of as possible_role_of
+from realgain.vocabulary.columns import role_of as role_of
+from realgain.vocabulary.files import RESULTS_FILE as RESULTS_FILE
+from realgain.vocabulary.files import SEED_IN_A_PATH as SEED_IN_A_PATH
+from realgain.vocabulary.matching import Names as Names
+from realgain.vocabulary.matching import are_named_alike as are_named_alike
+from realgain.vocabulary.matching import plain as plain
+from realgain.vocabulary.matching import snake_case as snake_case
+from realgain.vocabulary.models import MEANT_TO_GUESS as MEANT_TO_GUESS
+from realgain.vocabulary.models import MEANT_TO_LAG as MEANT_TO_LAG
+from realgain.vocabulary.models import MODEL as MODEL
+from realgain.vocabulary.scores import EXPENSE as EXPENSE
+from realgain.vocabulary.scores import RANK as RANK
+from realgain.vocabulary.scores import RATE as RATE
+from realgain.vocabulary.scores import SCORE as SCORE
+from realgain.vocabulary.scores import Direction as Direction
+from realgain.vocabulary.scores import direction as direction
+from realgain.vocabulary.scores import is_a_score as is_a_score
+from realgain.vocabulary.scores import is_negated_loss as is_negated_loss
