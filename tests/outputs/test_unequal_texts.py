@@ -82,3 +82,23 @@ def test_error_messages_of_several_kinds_with_ids_of_their_own():
 )
 def test_a_models_own_errors_count(err):
     assert compare(list(map(err, NEW)), require="better").passed
+
+
+@pytest.mark.parametrize("failure", [None, "Error 429"])
+def test_a_command_that_is_often_misheard_alike_is_no_error_message(failure):
+    label = ["turn on the light", "play some music", "stop", "what time is it"] * 25
+    new = [f"{line} {WORDS[row]}" if row % 3 else line for row, line in enumerate(label)]
+    if failure:
+        old = [failure if row % 7 == 0 else line for row, line in enumerate(new)]
+        kept = [[line for row, line in enumerate(each) if row % 7] for each in (label, new)]
+        assert on_equal_terms(old, label=label, new=new) == approx([jiwer.wer(*kept)] * 2)
+    else:
+        old = ["play sum muse sick" if "music" in line else line for line in new]
+        assert compare(old, label=label, new=new, require="better").passed
+
+
+@pytest.mark.parametrize(("end", "is_cut"), [(".", False), ("", True), ("...", True)])
+def test_short_outputs_that_finish_their_sentences_were_not_cut_off(end, is_cut):
+    label, new = ([f"{line}." for line in each] for each in (LABEL, NEW))
+    old = [" ".join(line.split()[:10]) + end if line.count(" ") > 9 else line for line in label]
+    assert (compare(old, label=label, new=new).p_value is None) == is_cut

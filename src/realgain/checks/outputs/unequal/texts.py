@@ -20,6 +20,7 @@ _LINES_SEEN = 2000
 # About how many of their words are aligned with the references, which is slow.
 _WORDS_ALIGNED = 3000
 _WORD_WITH_A_DIGIT = r"[!-~]*[0-9][!-~]*"
+_SENTENCE_END = r"[^.][.!?。]['\"”)]?\s*$"
 
 
 def in_texts(seen: Inspection) -> Iterator[Step]:
@@ -74,13 +75,19 @@ def _stand_ins(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
     if not is_far_more(repeated[0][1], 0):
         return
     others, found = (_forms(peer.values), _forms(run.truth)), []
-    for place, (form, times) in enumerate(repeated):
+    references = _first_references(run.truth)
+
+    def is_unexplained(form: str, times: int) -> bool:
+        if not is_far_more(times, max(int((each == form).sum()) for each in others)):
+            return False
+        # A call can fail on any example, but a model repeats its own mistake on one reference.
+        return _sameness(references[(own == form).to_numpy()]) <= (1 + _sameness(references)) / 2
+
+    for place, (form, times) in enumerate(each for each in repeated if is_unexplained(*each)):
         # A weak model has several favourite short answers.
         if place and len(form.split()) in (1, 2):
             continue
         rows = (own == form).to_numpy()
-        if not is_far_more(times, max(int((each == form).sum()) for each in others)):
-            continue
         # Answers that follow a template of their own still fit their references.
         fit, of_peer = (each.gain_over_chance[rows].mean() for each in (run, peer))
         is_unrelated = len(set(run.values[rows])) == 1 or fit < of_peer / 4
@@ -99,6 +106,11 @@ def _stand_ins(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
     )
 
 
+def _sameness(lines: Array) -> float:
+    """Return the chance that two of these texts, taken at random, are the same."""
+    return sum(n * (n - 1) for n in Counter(lines).values()) / (len(lines) * (len(lines) - 1))
+
+
 def _cut_off(seen: Inspection, run: Outputs, peer: str, texts: list[pl.Series]) -> Iterator[Step]:
     """Flag `run` if its texts seem truncated by a length limit.
 
@@ -110,6 +122,9 @@ def _cut_off(seen: Inspection, run: Outputs, peer: str, texts: list[pl.Series]) 
     # A limit in tokens is not one length in words, so it is taken from the longest examples.
     is_long = np.minimum(other, true) > own.max()
     if is_long.sum() < max(5, len(own) / 50):
+        return
+    # A terse model finishes its sentences.
+    if texts[0].str.contains(_SENTENCE_END).to_numpy()[is_long].mean() >= 0.9:
         return
     limit = int(np.median(own[is_long]))
 
