@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 
@@ -79,25 +80,36 @@ def all_alike(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def other_scale(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if `run` seems scored on another scale than another model; otherwise None.
+    """Return a warning if the model of `run` seems scored on another scale than another model.
 
-    Examples are percent against fractions, or marks out of 10 against marks out of 5.
+    Examples are percent against fractions, or marks out of 10 against marks out of 5. A model's
+    runs are judged together, at its first: each may be a single score, and all may need converting.
     """
-    if seen.dataset.preference or (peer := seen.peer(run)) is None:
+    runs = [each for each in seen.runs if each.model == run.model]
+    if run is not runs[0] or seen.dataset.preference or (peer := seen.peer(run)) is None:
         return None
-    own, other = run.values, peer.values
-    is_expense = seen.metric.name in vocabulary.EXPENSE
-    if not (found := _other_unit(own, other, is_expense) or _other_ratings(own, other)):
-        return None
-    how, convert = found
+    other = _pooled([each for each in seen.runs if each.model == peer.model])
+    sizes = [abs(each.values.mean()) for each in runs]
+    # Only some of its runs may be on the other scale.
+    odd = list(compress(runs, 10 * np.array(sizes) >= max(sizes)))
+    if not (found := _other_unit(_pooled(odd), other, seen.metric.name in vocabulary.EXPENSE)):
+        odd = [each for each in runs if _other_ratings(each.values, other)]
+        if not (found := _other_ratings(odd[0].values, other) if odd else None):
+            return None
+    (how, convert), own = found, _pooled(odd)
+    name = run.model if odd == runs else " and ".join(each.name for each in odd)
     return seen.doubt(
         run,
-        headline=f"{run.name} may be scored on another scale",
-        message=f"The scores of {run.name} run from {own.min():.3g} to {own.max():.3g}, and those "
-        f"of {peer.name} from {other.min():.3g} to {other.max():.3g}.",
+        headline=f"{name} may be scored on another scale",
+        message=f"The scores of {name} run from {own.min():.3g} to {own.max():.3g}, and those of "
+        f"{peer.model} from {other.min():.3g} to {other.max():.3g}.",
         remedy="Give every model's scores on one scale.",
-        reading=seen.changing(f"with {run.name} {how}", [run], convert),
+        reading=seen.changing(f"with {name} {how}", odd, convert),
     )
+
+
+def _pooled(runs: list[Outputs]) -> Floats:
+    return np.concatenate([each.values for each in runs])
 
 
 def _other_unit(own: Floats, other: Floats, is_expense: bool) -> Conversion | None:
@@ -106,11 +118,14 @@ def _other_unit(own: Floats, other: Floats, is_expense: bool) -> Conversion | No
     Examples are percent against fractions, or milliseconds against seconds. Returns a description
     and a function that converts `own`, or None.
     """
-    if not own.sum() > 30 * other.sum() > 0 or min(own.min(), other.min()) < 0:
+    if not own.mean() > 30 * other.mean() > 0 or min(own.min(), other.min()) < 0:
+        return None
+    # The mean of a few scores near zero may be tiny by chance.
+    if len(other) < _LEAST_ROWS and own.max() < 30 * other.max():
         return None
     power = math.log10(own.mean() / other.mean())
     # An expense is never a percentage, and one model may well cost a hundredth of another.
-    if other.max() <= 1 < own.max() <= 100 and power < 2.7 and not is_expense:
+    if other.max() <= 1 < own.mean() and own.max() <= 100 and power < 2.7 and not is_expense:
         return "read as percent", lambda values: values / 100
     # One model's loss may be any multiple of another's, so it must be near a power of ten.
     if len(own) < _LEAST_ROWS or abs(power - round(power)) > 0.3 or round(power) < 2 + is_expense:

@@ -186,7 +186,8 @@ def _piled_up(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
             continue
         side = int(value == own.max()) - int(value == own.min())
         ranks = standard_ranks(other)[rows]
-        if side * ranks.mean() > max(0.25, 2 / math.sqrt(len(ranks))):
+        # The more of the rows a pile holds, the nearer to 0 their mean rank must be.
+        if side * ranks.mean() > max(0.25 * (1 - rows.mean()), 2 / math.sqrt(len(ranks))):
             limits[side] = value
         elif side or ranks.std() > 0.75:
             left_out = seen.examples_where(run, _levels(seen.all_values(run)) == value)
