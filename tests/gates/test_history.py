@@ -249,3 +249,51 @@ def test_the_command_shows_what_is_used_up_and_overwrites_nothing(history, capsy
     assert len(rg.load(saved).to_frame()) == 199
     assert command("history", history, "--report", history) == 2
     assert history.read_bytes() == before
+
+
+def test_another_column_in_the_same_role_is_another_try(history):
+    rows = np.arange(1000)
+    designs = [{"weight": rows % n + 1} for n in (2, 3)]
+    designs += [{"group": rows % 50}, {"group": rows // 20}]
+    designs += [{"slice": np.where(each, "a", "b")} for each in (rows % 2, rows < 500)]
+    numbers = [tried(history, **each).history.number for each in [*designs, *designs[::2]]]
+    assert numbers == [1, 2, 3, 4, 5, 6, 1, 3, 5]
+
+
+def test_the_examples_that_a_candidate_lacks_or_adds_do_not_restart_the_count(history):
+    def table(right, *lacking):
+        rows = pl.DataFrame({"id": range(len(right)), "correct": right})
+        return rows.filter(~pl.col("id").is_in(lacking))
+
+    old = table(OLD, 1, 2)
+    news = table(NEW, 3), table(NEW, 1), table(NEW, 2, 4), table(np.r_[changed(OLD, 5, 5), 1])
+    assert [tried(history, new, old, missing="drop").history.number for new in news] == [1, 2, 3, 4]
+    grown = tried(history, table(np.r_[NEW, 1]), table(np.r_[OLD, 1])).history
+    assert (grown.number, grown.is_other_test_set) == (1, True)
+
+
+@pytest.mark.parametrize(("whole", "spoilt"), [("}\n{", "}{"), ('"new"', '"new')])
+def test_a_damaged_try_is_not_taken_for_a_write_cut_short(history, whole, spoilt):
+    idle(history, 2)
+    heading, lines = history.read_text().split("\n", 1)
+    history.write_text(f"{heading}\n{lines.replace(whole, spoilt, 1)}")
+    with pytest.raises(rg.InputError, match="line 2 is damaged"):
+        rg.history(history)
+    history.write_text(f'{heading}\n{lines}{{"version": 1, "candidate": "{{name}}')
+    assert len(rg.history(history).tries) == 2
+
+
+def test_a_higher_score_of_unknown_direction_is_no_accepted_gain(history):
+    values = np.random.default_rng(0).normal([[5], [6], [6]], size=(3, 200))
+    old, new, newer = (pl.DataFrame({"id": range(200), "turns": each}) for each in values)
+    tried(history, new, old, score="turns")
+    assert " higher " in prose(rg.history(history))
+    assert tried(history, newer, new, score="turns").history.number == 2
+
+
+def test_a_difference_without_an_interval_is_judged_as_without_a_history(history):
+    old = np.arange(9.0)
+    gate = {"require": "not-worse", "min_effect": 0.1, "higher_is_better": True}
+    result = tried(history, old + 1, old, **gate)
+    assert result and result.verdict == "inconclusive"
+    assert not tried(history, old - 1, old, **gate)

@@ -17,6 +17,8 @@ class Try:
     realgain: str
     test_set: str
     """The hash of the ids and labels."""
+    answered: str | None = None
+    """The same hash, of only the examples that the baseline answered."""
     rows: int
     key: str
     """The hash of all that makes a try distinct. A known key costs nothing."""
@@ -30,6 +32,8 @@ class Try:
     metric: str
     """The first metric, which the numbers below are of."""
     higher_is_better: bool
+    direction_known: bool = True
+    """False if nothing said that higher is better. The verdict "better" then means "higher"."""
     percent: bool
     baseline: str
     candidate: str
@@ -54,9 +58,17 @@ class Try:
         )
 
     @property
+    def answer(self) -> str:
+        """The verdict in the words that reports use."""
+        words = {None: "not tested", "inconclusive": "cannot tell"}
+        if not self.direction_known:
+            words |= {"better": "higher", "worse": "lower"}
+        return words.get(self.verdict, str(self.verdict))
+
+    @property
     def is_accepted(self) -> bool:
         """Whether the new model was shown to be better, and broke no pass/fail requirement."""
-        return self.verdict == "better" and self.passed is not False
+        return self.verdict == "better" and self.direction_known and self.passed is not False
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,6 +7,7 @@ releases may add fields, which readers pass over; anything else takes a new vers
 
 import json
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -45,7 +46,10 @@ def read(path: Path) -> list[Try]:
     Raises InputError if the file is missing, damaged or not a history file.
     """
     note_read(path)
-    command = either(f"realgain history {path} --start", f'realgain.history("{path}", start=True)')
+    command = either(
+        f"realgain history {shlex.quote(str(path))} --start",
+        f"realgain.history({str(path)!r}, start=True)",
+    )
     try:
         lines = path.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
     except FileNotFoundError:
@@ -78,9 +82,11 @@ def _entry(line: bytes) -> dict[str, Any] | None:
     line = line.strip(b" \t\0")  # A power cut can leave zeros in place of the last write.
     try:
         found = json.loads(line)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError) as error:
         # A write that was cut short came before its verdict was shown, and so was no try.
         is_cut_short = line.startswith(_LINE_START) or _LINE_START.startswith(line)
+        # One that reached its closing brace was whole once, unless the brace is within a name.
+        is_cut_short &= not line.endswith(b"}") or "Unterminated string" in str(error)
         return None if is_cut_short or line.startswith(_MERGE_MARKS) else {}
     return found if isinstance(found, dict) else {}
 

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from realgain.analysis.analysis import Analysis
-from realgain.data.dataset import Examples
+from realgain.data.dataset import Dataset, Examples
+from realgain.readers.column import Column
 
 _HEX_DIGITS = 16
 
@@ -34,6 +35,31 @@ def of_test_set(examples: Examples) -> str:
         classes = label.classes()
         labels = np.array([*classes.names, ""], dtype=object)[classes.codes].tolist()
     return digest(sorted(zip(ids, labels, strict=True)))
+
+
+def of_answered(dataset: Dataset, model: str) -> str:
+    """Return the hash of the part of the test set for which `model` has some output."""
+    has = np.zeros(len(dataset.examples), dtype=bool)
+    for run in dataset.models[model]:
+        given = np.flatnonzero(np.logical_or.reduce([~each.missing() for each in run.columns()]))
+        has[given if run.example is None else run.example[given]] = True
+    return of_test_set(dataset.examples.take(has))
+
+
+def of_design(examples: Examples) -> list[list[str]]:
+    """Return each role, such as group or weight, with a hash of what its columns hold."""
+    order = np.argsort(examples.ids(np.arange(len(examples))), kind="stable")
+
+    def of_cells(column: Column) -> str:
+        is_number = not column.is_nested() and column.is_numeric()
+        cells = column.numbers() if is_number else np.array(column.values.to_list(), dtype=object)
+        return hashlib.sha256(b"".join(_as_bytes(cells[order]))).hexdigest()
+
+    return [
+        [role, *sorted(map(of_cells, columns))]
+        for role, columns in sorted(examples.by_role.items())
+        if columns and role not in ("id", "label", "input")
+    ]
 
 
 def of_models(analysis: Analysis) -> dict[str, str]:

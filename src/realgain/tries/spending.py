@@ -21,6 +21,7 @@ from realgain.version import __version__
 # Half of alpha goes to this many first tries.
 _EARLY_TRIES = 20
 _USUAL_POWER = 0.8
+_DESIGN_OPTIONS = ("period", "test_fraction", "relative_to")
 
 
 def share_of(number: int) -> float:
@@ -40,7 +41,12 @@ class Attempt:
 
     def __init__(self, earlier: Sequence[Try], analysis: Analysis, options: Options) -> None:
         self.analysis, self.options = analysis, options
-        self.test_set = fingerprints.of_test_set(analysis.given.examples)
+        self.baseline, *candidates = analysis.pairs.models
+        # An example that every model lacks is in no source, so the ids can vary with the candidate.
+        # Those that the baseline answered cannot.
+        self.answered = fingerprints.of_answered(analysis.given, self.baseline)
+        same = (e.test_set for e in earlier if self.answered in (e.answered, e.test_set))
+        self.test_set = next(same, None) or fingerprints.of_test_set(analysis.given.examples)
         self.earlier = [each for each in earlier if each.test_set == self.test_set]
         self.is_other_test_set = bool(earlier) and not self.earlier
         if other := {each.alpha for each in self.earlier} - {options.alpha}:
@@ -49,7 +55,7 @@ class Attempt:
                 f"cannot change afterwards. Use {flag('alpha', min(other))}."
             )
         self.outcomes = fingerprints.of_models(analysis)
-        self.baseline, *candidates = analysis.pairs.models
+        self.design = fingerprints.of_design(analysis.given.examples)
         self.keys = {name: self._key(name) for name in sorted(candidates, key=natural_order)}
         self.budget = _budget_of(self.outcomes[self.baseline], self.earlier)
 
@@ -70,8 +76,8 @@ class Attempt:
         analysis, options = self.analysis, self.options
         pair = [self.outcomes[name] for name in (self.baseline, candidate)]
         metrics = [[each.name, each.info.summary] for each in analysis.metrics]
-        roles = sorted(role for role, held in analysis.dataset.examples.by_role.items() if held)
-        design = [role for role in roles if role not in ("id", "label", "input")]
+        tuned = {name: getattr(options, name) for name in _DESIGN_OPTIONS}
+        design = self.design + [[name, str(value)] for name, value in tuned.items() if value]
         groups = len(analysis.groups) if analysis.groups else None
         settings = [metrics, design, groups, list(analysis.slices), options.test, options.seed]
         return fingerprints.digest([*pair, *settings])
@@ -113,6 +119,7 @@ class Attempt:
                 time=datetime.now(UTC).isoformat(timespec="milliseconds"),
                 realgain=__version__,
                 test_set=self.test_set,
+                answered=self.answered,
                 rows=len(self.analysis.given.examples),
                 key=key,
                 budget=self.budget,
@@ -121,6 +128,7 @@ class Attempt:
                 share=self.places[key][1],
                 metric=design.metric.name,
                 higher_is_better=design.metric.higher_is_better,
+                direction_known=result.metrics[0].direction_known,
                 percent=design.metric.percent,
                 baseline=self.baseline,
                 candidate=name,

@@ -40,14 +40,13 @@ def scores(result: History) -> Chart:
         baselines = [scaled(each.baseline_value) for each in tries]
         ax.stairs(baselines, edges, baseline=None, color=canvas.ACCENT, label="baseline")
         for verdict, answer in _ANSWERS.items():
-            own = {n: e.candidate_value for n, e in enumerate(tries, 1) if e.verdict == verdict}
-            if own:
-                values = [*map(scaled, own.values())]
+            if own := {n: e for n, e in enumerate(tries, 1) if e.verdict == verdict}:
+                values = [scaled(each.candidate_value) for each in own.values()]
                 ax.plot(
                     [*own],
                     values,
                     linestyle="",
-                    label=answer if verdict else "not tested",
+                    label=own[max(own)].answer,
                     **canvas.MARKERS[answer],
                 )
         canvas.legend(ax, width, ax.get_legend_handles_labels()[0])

@@ -80,9 +80,7 @@ def _table(tries: list[Try]) -> ReportTable:
             "" if has_one_metric else each.metric,
             wording.score(each.baseline_value, each.metric_info),
             wording.score(each.candidate_value, each.metric_info),
-            {None: "not tested", "inconclusive": "cannot tell"}.get(
-                each.verdict, str(each.verdict)
-            ),
+            each.answer,
             {None: "", True: "passed", False: "failed"}[each.passed],
         ]
         for each in tries[-_MOST_LISTED:]
