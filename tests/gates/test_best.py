@@ -216,3 +216,18 @@ def test_slices_and_a_floor_allow_for_every_candidate():
 def test_what_it_cannot_honour_is_refused(rows, options, message):
     with pytest.raises(rg.InputError, match=message):
         rg.compare(equal(3, rows), best=True, **options)
+
+
+def test_the_order_of_the_candidates_changes_nothing():
+    models = equal(8) | {"p9": changed(equal(8)["p0"], 50, 25)}
+    backwards = {"p0": models["p0"]} | dict(reversed(models.items()))
+    first, second = (rg.compare(each, best=True).comparisons[0] for each in (models, backwards))
+    assert (first.p_adjusted, first.ci_low) == (second.p_adjusted, second.ci_low)
+
+
+@pytest.mark.parametrize("outlier", [0, 1e7, 1e10])
+def test_a_wild_baseline_leaves_the_candidates_their_own_luck(outlier):
+    residuals = np.random.default_rng(1).normal(size=(3, 101))
+    residuals[0, 0] = outlier
+    noise = JointNoise(iter(residuals - residuals.mean(axis=1, keepdims=True)), 2, 0)
+    assert noise.luck_in_score(0).level(0.05) == pytest.approx(0.025, rel=0.05)

@@ -21,6 +21,8 @@ _DRAWN_VALUES = 1_000_000
 _LEAST_CHANCE = 0.004
 # The random splits of the test set from which the winner's luck is estimated.
 _HALVINGS = 200
+# Beside a baseline that is so many times noisier, a candidate's own noise is lost in round-off.
+_MOST_NOISIER = 100
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class JointNoise:
     def luck_in_score(self, hidden: int) -> Luck:
         """Return the correction for the best candidate's own score, rather than for its gain."""
         varies = self.own_errors > 0
+        if (self._baseline_error > _MOST_NOISIER * self.own_errors[varies]).any():
+            return Luck.of_count(int(varies.sum()) + hidden)
         draws, scale = self._draws[:-1][varies], 1 / self.own_errors[varies, None]
         draws *= (self.gain_errors[varies, None] * scale).astype(np.float32)
         draws += (self._baseline_error * scale).astype(np.float32) * self._draws[-1]

@@ -43,7 +43,9 @@ class Choice:
 
     def __init__(self, pairs: ModelPairs, scopes: Sequence[Scope], seed: int) -> None:
         self.design = design = scopes[0].design
-        self.baseline, *self.candidates = pairs.models
+        self.baseline, *others = pairs.models
+        # Sorted, so that the order in which they were given does not change the random draws.
+        self.candidates = sorted(others, key=natural_order)
         self.tried, self.seed = pairs.tried or pairs.shown, seed
         _refuse_unsuited(design)
         self.name = self.best_in(design)
