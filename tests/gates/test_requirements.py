@@ -304,3 +304,65 @@ def test_a_mistake_in_a_gate_stops_the_run(project, text, message):
 
 def test_python_knows_every_key_that_only_the_command_takes():
     assert set(OUTPUT_KEYS) == set(declared_in(Output))
+
+
+LANGUAGE = np.where(np.arange(1000) % 10 == 0, "fr", "en")
+
+
+def in_languages(values, name="correct"):
+    return pl.DataFrame({"id": range(1000), name: values, "language": LANGUAGE})
+
+
+@pytest.mark.parametrize(("broken", "passes"), [(3, True), (8, False)])
+@pytest.mark.parametrize("options", [{"tried": 50}, {"best": True, "tried": 50}])
+def test_more_candidates_do_not_hide_a_loss_on_a_guarded_slice(options, broken, passes):
+    new = np.where(LANGUAGE == "en", changed(OLD, 150, 10), OLD)
+    new[np.flatnonzero(OLD * (LANGUAGE == "fr"))[:broken]] = 0
+    models = {"old": in_languages(OLD), "new": in_languages(new)}
+    gate = {"slice": "language", "require": "better", "require_slices": "no-loss"}
+    assert bool(rg.compare(models, **gate, **options)) == passes
+
+
+def test_a_guard_without_a_requirement_is_refused():
+    with pytest.raises(rg.InputError, match="only beside a requirement"):
+        rg.compare({"old": OLD, "new": OLD}, slice=LANGUAGE, require_slices="no-loss")
+
+
+@pytest.mark.parametrize(
+    ("rule", "lacking", "passes"),
+    [("all", 1, False), ("no-loss", 1, False), ("none", 1, True), ("all", 2, True)],
+)
+def test_a_slice_that_only_the_candidate_lacks_fails_the_gate(rule, lacking, passes):
+    right = {"new": changed(OLD, 190, 0), "old": OLD}
+    for name in list(right)[:lacking]:
+        right[name] = np.where(LANGUAGE == "fr", np.nan, right[name])
+    models = {name: in_languages(right[name]) for name in ("old", "new")}
+    result = rg.compare(models, slice="language", missing="drop", require_slices=rule, **GATE)
+    assert bool(result) == passes
+
+
+def test_rows_that_the_anchor_never_saw_do_not_lower_the_bar():
+    models = {"old": in_languages(OLD), "new": in_languages(OLD)}
+    anchor = in_languages(np.where(LANGUAGE == "fr", np.nan, changed(OLD, 30, 0)))
+    assert rg.compare(models, anchor=anchor, missing="worst", **GATE)
+    with pytest.raises(rg.InputError, match="The anchor lacks 100 rows"):
+        rg.compare(models, anchor=anchor.drop_nans(), missing="worst", **GATE)
+
+
+@pytest.mark.parametrize("anchor", ["./seed=*.csv", "release=seed={seed}.csv"])
+def test_a_gates_anchor_may_be_a_pattern(project, anchor):
+    for seed in range(3):
+        write(project / f"seed={seed}.csv", changed(OLD, 40, 0, seed))
+    (project / "realgain.toml").write_text(f"[gates.a]\nmin-effect = 0.01\nanchor = '{anchor}'")
+    result = rg.compare("old.csv", "new.csv", gate="a")
+    assert not result and result.anchor.difference == pytest.approx(-0.04)
+
+
+@pytest.mark.parametrize(
+    ("key", "message"),
+    [("anchor = 'old.csv'", "there is no"), ("anchor = ''", "empty"), ("min_effect = 1", "Keep")],
+)
+def test_a_gate_that_could_be_misread_stops_the_run(project, key, message):
+    (project / "realgain.toml").write_text(f"[gates.a]\nmin-effect = 0.01\n{key}")
+    with pytest.raises(rg.InputError, match=message):
+        rg.compare("old.csv", "new.csv", gate="a")

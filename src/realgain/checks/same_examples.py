@@ -9,10 +9,13 @@ import numpy as np
 from realgain.analysis.analysis import Analysis
 from realgain.analysis.family import Family
 from realgain.analysis.readings import OtherAnalysis
+from realgain.arrays import Floats
 from realgain.checks.wording import first_of
+from realgain.data.slices import slices_of
 from realgain.findings import Doubt, Finding, Reading, note
 from realgain.flags import flag
 from realgain.options import several
+from realgain.options.demands import demands_scores
 from realgain.phrases import count, quoted
 from realgain.readers import Source
 from realgain.records import Check
@@ -133,6 +136,7 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
     own = {name: int((each - shared).sum()) for name, each in failures.items()}
     if not any(own.values()):
         return
+    yield from _emptied_slices(analysis, failures)
     counted = analysis.with_failures_counted()
     for metric in analysis.metrics:
         reading = OtherAnalysis(
@@ -140,6 +144,29 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
         )
         if metric.has_extremes or metric.of_draws:
             yield doubt_failures(own, reading, metric.name)
+
+
+def _emptied_slices(analysis: Analysis, failures: Mapping[str, Floats]) -> Iterator[Doubt]:
+    """Flag each candidate whose missing outputs leave no row of a slice that the gate must judge.
+
+    Such a slice has no comparison, so it could not otherwise fail.
+    """
+    options, (baseline, *candidates) = analysis.options, analysis.pairs.models
+    if options.require_slices == "none" or not demands_scores(options.require):
+        return
+    answered, dropped = failures[baseline] == 0, analysis.dropped()
+    slices = slices_of(analysis.given.examples.slices)
+    emptied = {name: rows & answered for name, rows in slices.items() if dropped[rows].all()}
+    for model in candidates:
+        if lost := [name for name, rows in emptied.items() if failures[model][rows].any()]:
+            yield Doubt(
+                code=CODE,
+                headline=f"missing outputs leave nothing of the slice {quoted(lost[:1])}",
+                message=f"{model} lacks outputs in {quoted(lost)}, so no row is left to compare.",
+                remedy="Run those examples again.",
+                models=(model,),
+                withholds=False,
+            )
 
 
 def doubt_failures(

@@ -108,12 +108,19 @@ class NamedGate:
     def _source(self, text: str) -> str:
         """Return `PATH` or `NAME=PATH` with the path taken as relative to the gate file's folder.
 
-        If nothing exists at that path, `text` is returned unchanged: it may be a model's name.
+        If nothing is there, `text` is returned unchanged, as a model's name. Raises InputError if
+        it would then be taken for a path from the working folder.
         """
         name, equals, rest = text.partition("=")
-        if os.path.exists(self._path(text)):  # noqa: PTH110 - unlike Path's, it takes any text
-            return str(self._path(text))
-        return f"{name}={self._path(rest)}" if equals and self._path(rest).exists() else text
+        exists = os.path.exists  # Unlike Path's, it takes any text.
+        is_named = rest and "/" not in name and not exists(self._path(text))
+        start, path = (name + equals, rest) if is_named else ("", text)
+        is_pattern = "*" in path or "{" in path
+        if path and (is_pattern or exists(self._path(path))):
+            return f"{start}{self._path(path)}"
+        if exists(path):
+            raise InputError(f"there is no {self._path(path)}. Give its path from this file.")
+        return text
 
 
 def _key(keyword: str) -> str:
@@ -138,6 +145,10 @@ def _gates_in(folder: Path) -> dict[str, NamedGate]:
                     "Keep one."
                 )
             by_keyword = {key.replace("-", "_"): value for key, value in values.items()}
+            if len(by_keyword) < len(values):
+                raise InputError(
+                    f"{file}, gate {quoted([name])}: a key is there with - and with _. Keep one."
+                )
             gates[name] = NamedGate(name, file, by_keyword)
     return gates
 

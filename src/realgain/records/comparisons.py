@@ -142,6 +142,8 @@ class Particulars:
     plain_low: float | None = None
     """With a history, the interval for this try alone. Losses are judged by it."""
     plain_high: float | None = None
+    plain_verdict: Verdict | None = None
+    """A verdict lost only to earlier tries or, on a guarded slice, to other candidates."""
     own_low: float | None = None
     """With a floor, the interval of the candidate's own score."""
     own_high: float | None = None
@@ -208,11 +210,16 @@ class Comparison:
         comparisons on the same test set.
         """
         low, high = self.ci_low, self.ci_high
-        if low is not None and alone and self.particulars.plain_low is not None:
+        if self.p_value is not None and alone and self.particulars.plain_low is not None:
             low, high = self.particulars.plain_low, self.particulars.plain_high
         if low is None or high is None:
             return None
         return (low, high) if self.higher_is_better else (-high, -low)
+
+    def is_shown(self, verdict: Verdict) -> bool:
+        """Whether it has this verdict, or would have if no other candidate had been tried."""
+        alone = None if self.p_value is None else self.particulars.plain_verdict
+        return verdict in (self.verdict, alone)
 
     @property
     def is_withheld(self) -> bool:

@@ -14,8 +14,9 @@ from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.options import Options
 from realgain.options.demands import Demand
-from realgain.phrases import quoted
+from realgain.phrases import count, quoted
 from realgain.readers.frames import is_frame
+from realgain.readers.patterns import is_pattern, matching
 from realgain.readers.sources import split_name
 from realgain.records import Verdicts
 
@@ -25,7 +26,10 @@ _MARK = " (anchor)"
 
 def names_a_model(anchor: Any) -> bool:
     """Whether the `anchor` option is a model's name, as against a file or data in memory."""
-    return isinstance(anchor, str) and not os.path.exists(_path_of(anchor))  # noqa: PTH110
+    if not isinstance(anchor, str):
+        return False
+    path = _path_of(anchor)
+    return not (os.path.exists(path) or (is_pattern(path) and matching(path)))  # noqa: PTH110
 
 
 def _path_of(anchor: str | os.PathLike[str]) -> str:
@@ -76,10 +80,27 @@ def open_against_anchor(main: MemoryBackend, result: Verdicts, options: Options)
         best=False,
     )
     if sources is None:
-        return MemoryBackend(main.sources, own, all_pairs=False, unread=main.unread)
-    *read, last = readers.read(sources, own)
+        return _complete(MemoryBackend(main.sources, own, all_pairs=False, unread=main.unread))
     # Just after a release, the anchor is the baseline's file. That is no file given twice.
-    return MemoryBackend([*read, replace(last, path=None)], own, all_pairs=False, unread=sources)
+    read = [replace(s, path=None) if s.name == name else s for s in readers.read(sources, own)]
+    return _complete(MemoryBackend(read, own, all_pairs=False, unread=sources))
+
+
+def _complete(backend: MemoryBackend) -> MemoryBackend:
+    """Return `backend`, or raise InputError if examples that the anchor never saw count as wrong.
+
+    Otherwise the anchor would be easier to keep up with each time that the test set grew.
+    """
+    analysis, name = backend.analysis, backend.pairs.models[0]
+    if analysis.options.missing == "worst":
+        for column in (each for run in analysis.given.models[name] for each in run.columns()):
+            if absent := int((column.row_numbers() == 0).sum()):
+                raise InputError(
+                    f"The anchor lacks {count(absent, 'row')} ({column.origin}), and counting "
+                    "those as the worst would lower the bar. Run it on them or, if it failed on "
+                    "them, add the rows with blank outputs."
+                )
+    return backend
 
 
 def _thresholds(
@@ -115,8 +136,8 @@ def _with_anchor(main: MemoryBackend, anchor: Any) -> tuple[str, Sequence[Any] |
     if any(s.path and not (s.path.is_file() or s.path.is_dir()) for s in main.sources):
         raise InputError(f"{flag('anchor')} reads the sources twice. Give files, not a pipe.")
     if is_path := isinstance(anchor, str | os.PathLike):
-        name = split_name(anchor)[0] or f"{stem(Path(_path_of(anchor)))}{_MARK}"
-        anchor = _path_of(anchor)
+        given, anchor = split_name(anchor)[0], _path_of(anchor)
+        name = given or (name if is_pattern(anchor) else f"{stem(Path(anchor))}{_MARK}")
     if name in main.pairs.models:
         raise InputError(f"The anchor and another model are both {quoted([name])}. Rename one.")
     if len(sources) == 1 and isinstance(sources[0], Mapping) and not (is_path or is_frame(anchor)):

@@ -25,12 +25,12 @@ def is_not_worse(comparison: Comparison, margin: float, options: Options) -> boo
     mean = comparison.particulars.mean_difference or 0
     if (mean if comparison.higher_is_better else -mean) < -margin:
         return False
-    is_rough = comparison.few_rows_decide and comparison.verdict != "better"
+    is_rough = comparison.few_rows_decide and not comparison.is_shown("better")
     is_rough &= "assumptions" not in options.accept
     if gains := comparison.gains(alone=True):
         spare = _WIDTHS_TO_SPARE * (gains[1] - gains[0]) if is_rough else 0
         return gains[0] - spare >= -margin
-    return comparison.verdict == "better" or bool(comparison.particulars.identical)
+    return comparison.is_shown("better") or bool(comparison.particulars.identical)
 
 
 def meets_floor(demand: Demand, low: float | None, high: float | None) -> bool:
@@ -44,8 +44,7 @@ def _meets(comparison: Comparison, demand: Demand, metric: str, options: Options
     """Whether one comparison meets one requirement."""
     margin, known = options.min_effect_for(metric) or 0, comparison.particulars
     if comparison.is_only_guarded(options.require_slices):
-        gains = None if known.plain_low is None else comparison.gains(alone=True)
-        is_worse = comparison.verdict == "worse" or (gains and gains[1] < 0)
+        is_worse = comparison.is_shown("worse")
         return not is_worse or (margin > 0 and is_not_worse(comparison, margin, options))
     if demand.is_floor:
         return meets_floor(demand, known.own_low, known.own_high)

@@ -7,7 +7,7 @@ from realgain.flags import either, flag
 from realgain.metrics.definition import MetricDefinition
 from realgain.metrics.names import built_in
 from realgain.options import Options
-from realgain.options.demands import ON_THE_DIFFERENCE, Demand
+from realgain.options.demands import ON_THE_DIFFERENCE, Demand, demands_scores
 from realgain.phrases import quoted
 from realgain.records import CHECK_CODES
 
@@ -39,6 +39,14 @@ def refuse_conflicts(options: Options) -> None:
     set, so it cannot go with separate test sets (`--unpaired`).
     """
     given = options.given()
+    has_gate = demands_scores(options.require) or options.anchor is not None
+    if options.require_slices == "no-loss" and not has_gate:
+        raise InputError(
+            f"{flag('require_slices', 'no-loss')} guards the slices only beside a requirement on "
+            f"the scores. Add one, such as {flag('require', 'better')}."
+        )
+    if isinstance(options.anchor, str) and not options.anchor:
+        raise InputError(f"{flag('anchor')} is empty. Give a source, or a model's name.")
     for name in (each for each in ("best", "history") if each in given):
         for other in (each for each in ("planned", "unpaired") if each in given):
             raise InputError(

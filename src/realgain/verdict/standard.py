@@ -116,12 +116,20 @@ class Standard:
         """
         if self.overall and comparison.slice is None:
             return self.overall.completed(tested, comparison, family, options)
-        more: dict[str, float | None] = {}
+        more: dict[str, float | str | None] = {}
         if self._is_one_sided(tested.scope) and comparison.ci_low is not None:
             comparison = self._with_far_end(tested, comparison, family, options)
-        if self.share < 1 and comparison.p_value is not None:
-            ends = tested.inference.interval(min(family.level / self.share, family.alpha))
-            more |= dict(zip(("plain_low", "plain_high"), map(float, ends or ()), strict=False))
+        if (p := comparison.p_value) is not None:
+            level = min(family.level / self.share, family.alpha)
+            if self.share < 1:
+                ends = tested.inference.interval(level)
+                more |= dict(zip(("plain_low", "plain_high"), map(float, ends or ()), strict=False))
+            # Luck in choosing a candidate fakes gains, not losses, so it must not hide a loss.
+            is_spared = family.hidden and comparison.is_only_guarded(options.require_slices)
+            if is_spared:
+                level = family.alpha / max(family.size - family.hidden, 1)
+            if (self.share < 1 or is_spared) and comparison.verdict == "inconclusive" and p < level:
+                more["plain_verdict"] = conclude(tested, level, True, None).verdict
         if self.has_floors:
             own = self.own_score(tested.scope, tested.candidate, family)
             more |= {"own_low": own.ci_low, "own_high": own.ci_high}
