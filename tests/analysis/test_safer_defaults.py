@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 from analysis.made import ends, only
 from pytest import approx
-from scipy import stats
+from scipy import optimize, stats
 
 import realgain as rg
 
@@ -26,6 +26,34 @@ def test_a_long_tail_stretches_the_interval_towards_it_and_fails_not_worse():
     assert not result.passed
     assert "Hall, P." in result.methods_paragraph()
     assert scored(gaps, test="paired-t").p_value == approx(plain.pvalue)
+
+
+@pytest.mark.parametrize("group", [None, np.arange(400) // 2])
+def test_a_floor_allows_for_a_long_tail_in_the_candidates_errors(group):
+    def judged(errors, floor):
+        label = np.arange(400) % 37 / 7
+        models = {"old": label + 1.2 * errors, "new": label + errors}
+        result = rg.compare(models, label=label, group=group, metric="mse", require=f"mse<={floor}")
+        return result.passed, result.models[1].ci_high
+
+    errors = np.random.default_rng(0).normal(size=400)
+    plain = stats.ttest_1samp(errors**2, 0).confidence_interval().high
+    assert judged(errors, 1.02 * plain) == (True, approx(plain, rel=0.02))
+
+    errors[[5, 90, 170, 230, 310, 380]] = 9, -10, 11, 8, -12, 7
+    losses = errors**2
+    plain = stats.ttest_1samp(losses, 0).confidence_interval().high
+    skew, bar = stats.skew(losses) / 400**0.5, stats.t.ppf(0.025, 399)
+    t = optimize.brentq(lambda t: t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6 - bar, -9, 0)
+    halls = losses.mean() - t * stats.sem(losses)
+    assert judged(errors, 1.1 * plain) == (False, approx(halls, rel=0.02))
+
+
+def test_a_floor_on_right_answers_with_few_misses_keeps_wilsons_interval():
+    right = 1 * (np.random.default_rng(0).permutation(400) >= 4)
+    result = rg.compare({"old": np.roll(right, 1), "new": right}, require="score>=0.97")
+    wilson = stats.binomtest(396, 400).proportion_ci(method="wilson")
+    assert result.passed and result.models[1].ci_low == approx(wilson.low)
 
 
 def test_a_custom_metric_on_few_rows_is_as_wide_as_students_t():

@@ -1,10 +1,13 @@
-"""Finds long tails: a few extreme rows that decide a difference."""
+"""Finds long tails: a few extreme rows that decide a score or a difference."""
 
+import math
 from dataclasses import dataclass
 
+from realgain.arrays import Floats
 from realgain.designs.estimands.base import Estimand
 from realgain.designs.estimands.pooled import Pooled
-from realgain.stats.skew import SMALL_SAMPLE, few_rows_carry, moment, too_skewed
+from realgain.stats.inference import Interval
+from realgain.stats.skew import SMALL_SAMPLE, few_rows_carry, moment, skew_guarded, too_skewed
 
 
 @dataclass(frozen=True)
@@ -19,21 +22,50 @@ def long_tail(estimand: Estimand, baseline: str, candidate: str) -> LongTail | N
     Returns a `LongTail` if they do, or if the test set is small and either model's scores are very
     skewed. Otherwise returns None.
     """
-    metric, rows, counts = estimand.metric, estimand.rows, None
-    if not metric.takes.has_outliers or metric.is_custom or metric.is_trimmed:
+    if not _may_have_tail(estimand):
         return None
     first, second = map(estimand.row_influence, (baseline, candidate))
-    sample = estimand.by_row
+    sample, counts = estimand.by_row, None
     if isinstance(estimand, Pooled) and sample and sample.has_each_difference(baseline, candidate):
         # An engine hands over each distinct row once, with its count.
         first, second = (sample.influence(name).residuals for name in (baseline, candidate))
         counts = sample.units.counts
     if first is None or second is None:
         return None
-    if few_rows_carry(kurtosis := moment(second - first, 4, counts), rows):
+    return _tail(estimand, second - first, [first, second], counts)
+
+
+def long_tail_interval(estimand: Estimand, model: str, level: float) -> Interval | None:
+    """Return a confidence interval for one model's score that allows for a long tail in its rows.
+
+    It takes the rows to be independent. None if they show no long tail, or the scale is bounded.
+    """
+    metric, sample = estimand.metric, estimand.by_row
+    if not (isinstance(estimand, Pooled) and sample and _may_have_tail(estimand)):
+        return None
+    if sample.is_summary or metric.has_only_shares or metric.widest_difference < math.inf:
+        return None
+    own = sample.influence(model)
+    if not (own.variance > 0 and _tail(estimand, own.residuals, [own.residuals], own.counts)):
+        return None
+    ends = skew_guarded(own, "t").interval(level)
+    return ends and (max(ends[0], metric.bounds[0]), min(ends[1], metric.bounds[1]))
+
+
+def _may_have_tail(estimand: Estimand) -> bool:
+    metric = estimand.metric
+    return metric.takes.has_outliers and not (metric.is_custom or metric.is_trimmed)
+
+
+def _tail(
+    estimand: Estimand, tested: Floats, models: list[Floats], counts: Floats | None
+) -> LongTail | None:
+    """Detect a long tail, from how far each row pulls the `tested` value and each model's score."""
+    rows = estimand.rows
+    if few_rows_carry(kurtosis := moment(tested, 4, counts), rows):
         return LongTail(max(round(rows / kurtosis), 1))
     # A small sample from a long tail mostly lacks the rows that would show in the differences.
-    if rows >= SMALL_SAMPLE or metric.percent:
+    if rows >= SMALL_SAMPLE or estimand.metric.percent:
         return None
-    is_skewed = any(too_skewed(moment(each, 3, counts), rows) for each in (first, second))
+    is_skewed = any(too_skewed(moment(each, 3, counts), rows) for each in models)
     return LongTail(None) if is_skewed else None

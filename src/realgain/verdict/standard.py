@@ -12,6 +12,7 @@ from realgain.analysis.family import Family, conclude, test_family
 from realgain.analysis.leaderboard import own_level, own_score
 from realgain.analysis.pairs import ModelPairs, PairTest, Scope
 from realgain.designs.base import Design
+from realgain.designs.long_tails import long_tail_interval
 from realgain.designs.noise.groups import Groups
 from realgain.designs.noise.rows import Rows
 from realgain.metrics.definition import SHARE
@@ -253,7 +254,9 @@ def _own_interval(scope: Scope, model: str, level: float) -> Interval | None:
         ends = (
             None if score.ci_low is None or score.ci_high is None else (score.ci_low, score.ci_high)
         )
-        found.append(_spanning([ends, _wilson(design, model, level, is_alone=ends is None)]))
+        skewed = ends and long_tail_interval(design.estimand, model, level)
+        as_share = _wilson(design, model, level, is_alone=ends is None)
+        found.append(_spanning([ends, skewed, as_share]))
     return found[0] and _spanning(found)
 
 
