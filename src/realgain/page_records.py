@@ -47,7 +47,8 @@ class LearningCurves:
 class ChartData:
     """The data for the HTML page's extra charts, such as a histogram and learning curves.
 
-    If the result has several comparisons, every chart but the learning curves shows only the first.
+    If the result has several comparisons, every chart but the learning curves shows only the one
+    that the report opens with.
     """
 
     bootstrap: BootstrapHistogram | None = None
@@ -103,8 +104,6 @@ class OutlinedExample:
     truth: Outline | None = None
     words: str | None = None
     """A sentence's words, which are free text."""
-    gain: str | None = None
-    """The difference between the scores that the outlines show, in their unit."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,6 +118,8 @@ class Changes:
     `gain`; and the `row`, which gives the order of the user's file."""
     least: float | None
     """For graded outcomes, the smallest move that counts as a change. None for right or wrong."""
+    unit: str = ""
+    """The words after a gain that is shown in hundredths, such as " points"; otherwise empty."""
     counts: list[ChangeCounts]
     outlines: dict[int, OutlinedExample] = field(default_factory=dict)
     """For rankings, tags and boxes: the largest changes in readable form, by their `row`."""

@@ -22,6 +22,7 @@ from realgain.metrics.choice import with_output_types
 from realgain.options import Options, one_of
 from realgain.readers.forks import refuse_broken_fork
 from realgain.records import Settings
+from realgain.records.featured import featured
 from realgain.results import Result
 from realgain.verdict import anchor
 from realgain.verdict.checklist import checked, undirected
@@ -179,6 +180,7 @@ def result_of(backend: Backend, options: Options, share: float = 1.0) -> Result:
         positive=None if options.positive is None else str(options.positive),
     )
     notes = [*family.design.notes(family.comparisons), *backend.notes()]
+    requirements = judge_gate(options, checks, family.comparisons, unknown)
     return Result(
         command="rank" if pairs.all_pairs else "compare",
         signature=signature(
@@ -201,8 +203,8 @@ def result_of(backend: Backend, options: Options, share: float = 1.0) -> Result:
         columns=list(backend.columns),
         interactions=[] if pairs.all_pairs else find_interactions(family, backend.roles),
         checks=with_accepted(checks, options),
-        requirements=judge_gate(options, checks, family.comparisons, unknown),
-        _page_details=backend.page_details(family),
+        requirements=requirements,
+        _page_details=backend.page_details(family, featured(family.comparisons, requirements)),
         _copies=list(backend.copies),
     )
 

@@ -8,6 +8,8 @@ from scipy import stats
 import realgain as rg
 from realgain.checks.wording import merged
 from realgain.records import Check
+from realgain.report.changes_section import section
+from realgain.report.views import changes
 
 LABEL = np.random.default_rng(0).integers(4, size=400)
 OLD, CLOSE, STRONG = (
@@ -137,3 +139,62 @@ def test_findings_that_start_alike_say_it_once():
     assert merged(parts).message == "They are opposed. With a. With b."
     apart = [f'In "Cal. Housing", {name} failed.' for name in "ab"]
     assert merged(Check("outputs", "warn", each) for each in apart).message == " ".join(apart)
+
+
+@pytest.mark.parametrize(("require", "featured"), [((), "strong"), ("better", "close")])
+def test_the_closer_look_is_at_the_comparison_that_the_report_opens_with(require, featured):
+    models = {"old": OLD, "fair": np.where(np.arange(400) < 150, LABEL, OLD)}
+    models |= {"close": CLOSE, "strong": STRONG}
+    result = rg.compare(models, label=LABEL, require=require, accept="time-order")
+    assert featured in prose(result).split("CI")[0]
+    closer = prose(result, "html").split("A closer look")[1]
+    assert f"One comparison only: {featured} against old" in closer
+    drawn = result._page_details().charts().bootstrap
+    gain = (models[featured] == LABEL).mean() - (OLD == LABEL).mean()
+    middles = (np.array(drawn.edges[1:]) + drawn.edges[:-1]) / 2
+    assert np.average(middles, weights=drawn.counts) == pytest.approx(gain, abs=0.005)
+
+
+def test_a_leaderboards_title_has_one_colon():
+    models = {"old": OLD, "close": CLOSE}
+    text = rg.rank(models, label=LABEL, metric=["accuracy", "macro-f1"]).render("markdown")
+    assert "#### No clear winner on macro-f1: either model could be the best" in text
+
+
+def test_the_least_move_is_in_the_unit_of_the_gains():
+    def first_change(models, **options):
+        every = changes.by_score(rg.compare(models, accept="time-order", **options))
+        listed = section(every, "example", 1, examples=None).candidates[0]
+        return listed.summary.split("(broken). ")[1], dict(listed.examples[0].cells)["gain"]
+
+    tags = {"old": [["O", "O"], ["B-X", "B-X"], ["B-X", "O"]] * 20, "new": [["B-X", "O"]] * 60}
+    assert first_change(tags, label=tags["new"], metric="entity-f1") == (
+        "Moves under 1 point are not counted.",
+        "+100.00 points",
+    )
+    scores = {"old": np.linspace(1, 0, 100), "new": np.linspace(0, 1, 100)}
+    least, gain = first_change(scores, label=np.arange(100) >= 50, metric="roc-auc")
+    assert (least, gain) == (
+        "Moves under 2% of the ranking are not counted.",
+        "+99.00% of the ranking",
+    )
+    prices = {"old": np.tile([0.0, 2e8], 50), "new": np.zeros(100)}
+    assert first_change(prices, label=np.zeros(100), metric="mae") == (
+        "Moves under 2,000,000 are not counted.",
+        "+200,000,000",
+    )
+
+
+def test_a_leaderboard_names_a_model_that_may_be_shuffled():
+    def outputs(**third):
+        result = rg.rank({"old": OLD, "strong": STRONG, **third}, label=LABEL)
+        return next(check for check in result.checks if check.code == "outputs"), prose(result)
+
+    shuffled = CLOSE[::-1]
+    check, text = outputs(mixed=shuffled)
+    assert check.status == "pass"
+    assert 'Not shown to beat guessing: "mixed".' in text
+    assert "No sign of a slip" not in check.message
+    weak = np.where(np.arange(400) % 4, shuffled, LABEL)
+    for third in ({"weak": weak}, {"random": shuffled}):
+        assert outputs(**third)[0].message.startswith("No sign of a slip")

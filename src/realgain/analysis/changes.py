@@ -68,10 +68,18 @@ def find_changes(dataset: Dataset, options: Options, pair: Sample) -> Changes:
             {**columns, "gain": gains[changed], "row": dataset.examples.position[changed]}
         ),
         least=least,
+        unit=_unit(metric),
         counts=counts,
         outlines=dict(zip(dataset.examples.position[rows].tolist(), outlines, strict=False)),
         legend=legend,
     )
+
+
+def _unit(metric: MetricDefinition) -> str:
+    """Return what hundredths of an example's gain are called; empty if it is shown as it is."""
+    if metric.scorer is Mean or not metric.takes.merit:  # The gain is in the metric itself.
+        return " points" * metric.percent
+    return "% of the ranking" * metric.takes.ranked
 
 
 def _largest(changed: Ints, gains: Floats) -> Ints:

@@ -56,7 +56,6 @@ def outlined(
             e,
             baseline=with_score(e.baseline, old),
             candidate=with_score(e.candidate, new),
-            gain=phrases.gap(new - old, percent=pair.metric.percent),
         )
         for e, old, new in zip(found, before, after, strict=True)
     ], legend

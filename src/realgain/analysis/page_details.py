@@ -46,20 +46,22 @@ def _same(value: T) -> T:
     return value
 
 
-def page_details(analysis: Analysis, family: Family) -> Callable[[], PageDetails]:
+def page_details(analysis: Analysis, family: Family, featured: int) -> Callable[[], PageDetails]:
     """Return a function that builds the details for a result's HTML page.
 
-    They are the data for its charts, and the examples on which the candidate did better or worse.
+    They are the data for the charts of the comparison at index `featured`, and the examples on
+    which each candidate did better or worse.
     """
     curves = analysis.dataset.curves.charts
     if analysis.pairs.all_pairs:
         return partial(PageDetails, charts=partial(ChartData, curves=curves))
-    first = family.tests[0]
+    shown = family.tests[featured]
     is_large = len(analysis.dataset.examples) > _MOST_ROWS_KEPT
-    from_rows = Deferred(partial(_from_rows, first, is_large), now=is_large)
-    noise = first.inference.noise if first.inference.least_p < family.threshold else None
-    curve = partial(power_curve, noise, family.threshold, first.design.metric.widest_difference)
-    overall = [each for each in family.tests if each.scope is first.scope]
+    from_rows = Deferred(partial(_from_rows, shown, is_large), now=is_large)
+    threshold = family.judging(shown.scope.slice).threshold
+    noise = shown.inference.noise if shown.inference.least_p < threshold else None
+    curve = partial(power_curve, noise, threshold, shown.design.metric.widest_difference)
+    overall = [each for each in family.tests if each.scope is family.tests[0].scope]
     return partial(
         PageDetails,
         charts=Deferred(lambda: replace(from_rows(), power_curve=curve(), curves=curves)),

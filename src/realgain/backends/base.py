@@ -57,6 +57,6 @@ class Backend(ABC):
         """Return extra sentences about the data, to show in every report."""
         return []
 
-    def page_details(self, family: Family) -> Callable[[], PageDetails]:
+    def page_details(self, family: Family, featured: int) -> Callable[[], PageDetails]:
         """Return a function that builds the HTML page's details when they are needed."""
         return PageDetails

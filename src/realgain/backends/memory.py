@@ -121,9 +121,9 @@ class MemoryBackend(Backend):
     def notes(self) -> list[str]:
         return order_notes(self.analysis.dataset)
 
-    def page_details(self, family: Family) -> Callable[[], PageDetails]:
+    def page_details(self, family: Family, featured: int) -> Callable[[], PageDetails]:
         shown = self.analysis.dataset_of(family.design.metric)
         analysis = (
             replace(self.analysis, dataset=shown) if self.analysis.by_score else self.analysis
         )
-        return page_details(analysis, family)
+        return page_details(analysis, family, featured)

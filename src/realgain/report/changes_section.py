@@ -182,8 +182,7 @@ def _listed(
     ]
     if changes.least is not None:
         # Forecasts, texts and rankings do not show by themselves how much better they are.
-        gain = (outlined and outlined.gain) or phrases.number(row["gain"], signed=True)
-        cells.append(("gain", gain))
+        cells.append(("gain", counted.gain(row["gain"], changes)))
     change = "fixed" if row["gain"] > 0 else "broken"
     return ListedExample(change, places.get(row.get("label", "")), text, cells, outlines)
 

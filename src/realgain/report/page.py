@@ -67,7 +67,7 @@ def as_page(result: records.Record, *, examples: bool | None) -> str:
         pictures=[_picture(chart) for chart in _main_charts(result, shown)],
         pairs=is_rank and isinstance(result, records.Verdicts) and pair_lookup.table(result),
         by_judge=isinstance(result, records.Verdicts) and "human" in result.settings.roles,
-        details=None if _is_checked_table(result) else details.of_first_comparison(result),
+        details=None if _is_checked_table(result) else details.of_featured_comparison(result),
         further=[_picture(chart) for chart in charts.further_charts(result, shown)],
         glossary=glossary.entries(result),
         methods=methods.paragraph(result).split("\n"),

@@ -93,7 +93,8 @@ def check_outputs(analysis: Analysis) -> Iterator[Finding]:
             # A doubt with a reading may repair only a part, and then leaves the verdict standing.
             final = [each for each in found if isinstance(each, Doubt) and each.reading is None]
             yield from unequal_terms(seen, {name for each in final for name in each.models})
-            yield NO_SLIP
+            explained = {name for each in found if isinstance(each, Doubt) for name in each.models}
+            yield chance.guessing_on_leaderboard(seen, but=explained) or NO_SLIP
 
 
 def _slips(seen: Inspection) -> Iterator[Finding]:

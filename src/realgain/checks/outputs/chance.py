@@ -15,14 +15,18 @@ from realgain.checks.outputs.agreement import agreement
 from realgain.checks.outputs.inspection import Inspection, Outputs, equal_rows, warning
 from realgain.checks.outputs.items import Items, Listed
 from realgain.checks.outputs.sorting import is_sorted_by_result
-from realgain.findings import Doubt, Finding
+from realgain.findings import Doubt, Finding, note
 from realgain.options.demands import demands_scores
+from realgain.phrases import quoted
+from realgain.records import Check
 
 IN_ORDER = "Check that the outputs are in the order of the labels, and are the right column."
 # Fewer rows than the first are not screened. With the second, a doubt may withhold the verdict.
 _LEAST_ROWS, _MANY_ROWS = 30, 100
 # In standard errors above guessing.
 _BY_LUCK, _SKILLED, _CLEARLY_SKILLED = 2.0, 3.0, 4.0
+# The kinds of output for which it is known how well guessing does.
+_WITH_CHANCE = ("class", "probability", "number", "risk", "text")
 
 
 def constant(seen: Inspection, run: Outputs) -> Finding | None:
@@ -73,20 +77,42 @@ def _is_meant_to_guess(run: Outputs | Listed) -> bool:
     return run.model in vocabulary.MEANT_TO_GUESS
 
 
+def _is_at_chance(seen: Inspection, run: Outputs) -> bool:
+    """Whether the run does no better than guessing, though its name does not say that it should."""
+    # Beside a strong model, a little agreement is more likely to be luck than skill.
+    # Unrelated series, which both drift, agree by luck far more often.
+    best = max(each.z for each in seen.runs)
+    if run.z > _BY_LUCK + best / 4:
+        return False
+    if run.z > _BY_LUCK + best / (6 if run.labels_follow_each_other else 25):
+        return False
+    return _is_testable(run)
+
+
+def guessing_on_leaderboard(seen: Inspection, *, but: set[str]) -> Check | None:
+    """Return a note that names a leaderboard's models that are not shown to beat guessing.
+
+    Leaderboards often have hopeless models, so it is no warning. But shuffled rows look the same.
+    The models in `but` are left out.
+    """
+    if not seen.is_leaderboard or seen.kind not in _WITH_CHANCE:
+        return None
+    names = [run.name for run in seen.runs if run.model not in but and _is_at_chance(seen, run)]
+    if not names:
+        return None
+    return note(
+        f"Not shown to beat guessing: {quoted(names)}. If that is a surprise, check that the "
+        "outputs are in the order of the labels."
+    )
+
+
 def guessing(seen: Inspection, run: Outputs) -> Finding | None:
     """Flag a run that does no better than guessing, as when its rows were shuffled.
 
     If shuffling looks likely, return a `Doubt` (a suspected mistake that holds back the verdict).
     If the model may just be weak, return only a warning.
     """
-    # Beside a strong model, a little agreement is more likely to be luck than skill.
-    # Unrelated series, which both drift, agree by luck far more often.
-    best = max(each.z for each in seen.runs)
-    if run.z > _BY_LUCK + best / 4:
-        return None
-    if run.z > _BY_LUCK + best / (6 if run.labels_follow_each_other else 25):
-        return None
-    if seen.is_leaderboard or not _is_testable(run):
+    if seen.is_leaderboard or not _is_at_chance(seen, run):
         return None
     others = [each for each in seen.others(run) if not _is_meant_to_guess(each)]
     if (peer := seen.peer(run)) is None or peer not in others:

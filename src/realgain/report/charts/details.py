@@ -1,4 +1,4 @@
-"""Extra charts on a result's first comparison, such as the difference by group or over time."""
+"""Extra charts on one comparison, such as the difference by group or over time."""
 
 import re
 
@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from realgain import phrases
 from realgain.page_records import BootstrapHistogram, ChartData
 from realgain.records import Comparison, MetricInfo, Verdicts
+from realgain.records.featured import featured
 from realgain.report import wording
 from realgain.report.charts import canvas
 from realgain.report.charts.canvas import Chart
@@ -18,12 +19,12 @@ _LONGEST_TIME = 32  # Characters: a timestamp with its zone. More would leave th
 
 
 def charts(result: Verdicts, shown: ChartData) -> list[Chart]:
-    """Return extra charts about the result's first comparison, where `shown` has their data.
+    """Return extra charts on the comparison that the report opens with, if `shown` has data.
 
     They show the difference within each group, run or the like; how it varies over bootstrap
     resamples; and the chance of detecting a real difference (power).
     """
-    comparison = result.comparisons[0]
+    comparison = result.comparisons[featured(result.comparisons, result.requirements)]
     metric = wording.metric_named(result, comparison.metric)
     found = []
     if shown.parts:
@@ -38,7 +39,7 @@ def charts(result: Verdicts, shown: ChartData) -> list[Chart]:
 
 def cumulative(result: Verdicts, shown: ChartData) -> Chart:
     """Return a line chart of the running total of two models' score difference over time."""
-    comparison = result.comparisons[0]
+    comparison = result.comparisons[featured(result.comparisons, result.requirements)]
     metric = wording.metric_named(result, comparison.metric)
     gaining = "rises" if metric.higher_is_better else "falls"
     times = [time for time, _ in shown.cumulative]
@@ -58,8 +59,9 @@ def cumulative(result: Verdicts, shown: ChartData) -> Chart:
         ax.set_ylabel(label, fontsize=canvas.SMALL, **canvas.LITERAL)
         ax.grid(color=canvas.RULE, linewidth=0.5)
 
+    where = "" if comparison.slice is None else f" in {phrases.quoted([comparison.slice])}"
     return Chart(
-        "Cumulative difference over time",
+        f"Cumulative difference over time{where}",
         f"How the difference built up. Where the line {gaining}, {comparison.candidate} is doing "
         "better. A steady slope is a lasting gain; a few steps or long swings mean that it rests "
         "on a few periods.",

@@ -2,10 +2,10 @@
 
 from realgain import phrases
 from realgain.page_records import ChangeCounts, Changes
-from realgain.records import Record, Verdicts
+from realgain.records import Record, Verdicts, featured
 from realgain.report.text import visible
 from realgain.report.view import ReportTable, TableColumn, map_text
-from realgain.report.views import common, family
+from realgain.report.views import common
 
 MOST_ROWS = 20
 _LEAST_ROWS_PER_CLASS = 3  # On average. Labels that repeat less are answers, not classes.
@@ -23,8 +23,15 @@ def summary(changes: Changes, noun: str) -> str:
         f"{len(changes.examples) - fixed:,} (broken)."
     )
     if changes.least:
-        text += f" Moves under {changes.least:g} are not counted."
+        least = changes.least * (100 if changes.unit else 1)
+        unit = changes.unit.removesuffix("s") if least == 1 else changes.unit
+        text += f" Moves under {least:,.10g}{unit} are not counted."
     return text
+
+
+def gain(value: float, changes: Changes) -> str:
+    """Return how much better one example did, such as `+12.50 points` or `-0.675`."""
+    return phrases.gap(value, percent=bool(changes.unit), unit=False) + changes.unit
 
 
 def listed(counts: ChangeCounts) -> list[int]:
@@ -41,7 +48,8 @@ def by_score(result: Record) -> list[Changes]:
     """Return what each candidate fixed and broke, the best-scoring candidate first."""
     if not isinstance(result, Verdicts):
         return []
-    places = {each.candidate: place for place, each in enumerate(family.by_score(result))}
+    ordered = featured.by_score(result.comparisons)
+    places = {each.candidate: place for place, each in enumerate(ordered)}
     every = [find() for find in result._page_details().changes]
     return sorted(every, key=lambda changes: places.get(changes.candidate, 0))
 

@@ -1,10 +1,11 @@
-"""Builds the tables of extra detail on a result's first comparison, for the HTML page."""
+"""Builds the HTML page's tables of extra detail on the comparison that it opens with."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from realgain import phrases
 from realgain.records import Comparison, Record, Verdicts
+from realgain.records.featured import featured
 from realgain.report import wording
 from realgain.report.view import ReportTable, TableColumn
 
@@ -15,19 +16,19 @@ class ComparisonDetails:
     tables: list[ReportTable]
 
 
-def of_first_comparison(result: Record) -> ComparisonDetails | None:
+def of_featured_comparison(result: Record) -> ComparisonDetails | None:
     if not isinstance(result, Verdicts) or result.command == "rank":
         return None
-    first = result.comparisons[0]
-    subject = f"{first.candidate} against {first.baseline}, on {first.metric}"
-    if first.slice is not None:
-        subject += f", {first.slice}"
+    shown = result.comparisons[featured(result.comparisons, result.requirements)]
+    subject = f"{shown.candidate} against {shown.baseline}, on {shown.metric}"
+    if shown.slice is not None:
+        subject += f", in the slice {phrases.quoted([shown.slice])}"
     if len(result.comparisons) > 1:
-        subject = f"The first comparison only: {subject}"
+        subject = f"One comparison only: {subject}"
     # A claim's counts are the least favourable that fit it, and were not observed.
-    counted = not wording.is_preference(result) and first.particulars.p_best is None
-    tables = _disagreements(first) if counted else []
-    return ComparisonDetails(subject, [*tables, _statistics(result, first)])
+    counted = not wording.is_preference(result) and shown.particulars.p_best is None
+    tables = _disagreements(shown) if counted else []
+    return ComparisonDetails(subject, [*tables, _statistics(result, shown)])
 
 
 def _disagreements(comparison: Comparison) -> list[ReportTable]:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from realgain import phrases
 from realgain.records import Comparison, Verdicts
+from realgain.records.featured import by_score
 from realgain.report import wording
 from realgain.report.view import ReportTable, TableColumn, Tone, View
 from realgain.report.views import checklist, common, pair
@@ -27,7 +28,7 @@ def view(result: Verdicts) -> View:
     headline = _one_candidate(result, overall) if alone else _candidates(result, overall)
     if sliced and len(overall) < len(result.comparisons):
         headline = _with_slices(headline, overall, sliced, alone=alone)
-    best = by_score(result)[0]
+    best = by_score(result.comparisons)[0]
     return View(
         headline=headline + wording.whose_verdict(result),
         tone=_tone(overall, sliced)
@@ -40,13 +41,6 @@ def view(result: Verdicts) -> View:
         further_notes=_further_notes(result),
         signature=result.signature,
     )
-
-
-def by_score(result: Verdicts) -> list[Comparison]:
-    """Return each candidate's overall comparison on the first metric, the best-scoring first."""
-    overall = [c for c in result.comparisons if c.slice is None] or result.comparisons
-    leading = [c for c in overall if c.metric == overall[0].metric]
-    return sorted(leading, key=lambda c: (c.difference or 0) * (-1 if c.higher_is_better else 1))
 
 
 def _highest(result: Verdicts, best: Comparison) -> str:

@@ -183,7 +183,7 @@ def _table(result: Verdicts, board: Leaderboard, *, titled: bool) -> ReportTable
         ]
         for model in board.models
     ]
-    title = f"{board.name}: {_standing(board)}" if titled else None
+    title = _standing(board, named=True) if titled else None
     return ReportTable(columns, rows, title).without_empty_columns()
 
 
