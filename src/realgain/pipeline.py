@@ -27,7 +27,7 @@ from realgain.results import Result
 from realgain.verdict import anchor
 from realgain.verdict.checklist import checked, undirected
 from realgain.verdict.gate import judge_gate, with_accepted
-from realgain.verdict.margins import with_absolute_margins
+from realgain.verdict.margins import refuse_unclear_margins, with_absolute_margins
 from realgain.verdict.requests import refuse_conflicts, validate_floors, validate_requirements
 from realgain.verdict.standard import Standard
 from realgain.version import __version__
@@ -154,7 +154,7 @@ def result_of(backend: Backend, options: Options, share: float = 1.0) -> Result:
     """
     pairs, scopes = backend.pairs, backend.scopes
     whole = [scope.design for scope in scopes if scope.slice is None]
-    options = with_absolute_margins(options, whole, pairs)
+    given, options = options, with_absolute_margins(options, whole, pairs)
     validate_min_effect(options.min_effect, whole, pairs.models)
     has_own_intervals = isinstance(backend, MemoryBackend | BattleBackend) and not pairs.all_pairs
     validate_floors(options, [each.metric for each in whole], is_possible=has_own_intervals)
@@ -166,6 +166,7 @@ def result_of(backend: Backend, options: Options, share: float = 1.0) -> Result:
         models, rankings = model_scores(family, standard.pairs)
         family, models = standard.with_own_scores(family, models)
         unknown = undirected(family)
+    refuse_unclear_margins(given, options, family)
     settings = Settings(
         alpha=options.alpha,
         correction=family.correction,

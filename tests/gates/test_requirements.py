@@ -366,3 +366,17 @@ def test_a_gate_that_could_be_misread_stops_the_run(project, key, message):
     (project / "realgain.toml").write_text(f"[gates.a]\nmin-effect = 0.01\n{key}")
     with pytest.raises(rg.InputError, match=message):
         rg.compare("old.csv", "new.csv", gate="a")
+
+
+def test_a_relative_margin_that_a_slice_could_read_two_ways_is_refused():
+    noise = np.random.default_rng(0).lognormal(0, 0.05, (2, 1000))
+    old = np.where(LANGUAGE == "fr", 10, 200) * noise[0]
+
+    def gate(slower):
+        new = old * noise[1] * np.where(LANGUAGE == "fr", slower, 1)
+        models = {"old": in_languages(old, "latency"), "new": in_languages(new, "latency")}
+        return rg.compare(models, slice="language", require="not-worse", min_effect="10%")
+
+    assert gate(1.05)
+    with pytest.raises(rg.InputError, match='in the slice "fr"'):
+        gate(2)

@@ -4,12 +4,15 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from realgain.analysis.family import Family
 from realgain.analysis.pairs import ModelPairs
 from realgain.designs.base import Design
 from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.options import Options
 from realgain.options.kinds import Share
+from realgain.phrases import quoted
+from realgain.verdict.gate import demands_met
 
 
 def with_absolute_margins(
@@ -40,6 +43,30 @@ def with_absolute_margins(
         for name, size in sizes.items()
     }
     return replace(options, min_effect=margins)
+
+
+def refuse_unclear_margins(given: Options, absolute: Options, family: Family) -> None:
+    """Raise InputError if a slice meets the gate only as `10%` is a share of the overall score.
+
+    Taken as a share of the slice's own score, the margin would fail it. `given` has the margins as
+    the user wrote them, and `absolute` has them in the metrics' units.
+    """
+    sizes = given.min_effect
+    for tested, each in family.results:
+        share = sizes.get(each.metric) if isinstance(sizes, dict) else sizes
+        if each.slice is None or not isinstance(share, Share):
+            continue
+        own = float(f"{share * abs(tested.design.value(each.baseline)):.4g}")
+        if not 0 < own < math.inf or not all(demands_met(each, each.metric, absolute)):
+            continue
+        if not all(demands_met(each, each.metric, replace(absolute, min_effect=own))):
+            overall = absolute.min_effect_for(each.metric) or 0
+            raise InputError(
+                f"{share} of the baseline's {each.metric} is {overall:g} overall, and {own:g} in "
+                f"the slice {quoted([each.slice])}, which meets the gate only by the first. Say "
+                f"which you mean: {flag('min_effect', {each.metric: overall})} or "
+                f"{flag('min_effect', {each.metric: own})}."
+            )
 
 
 def _absolute(share: Share, design: Design, baseline: str, *, is_named: bool) -> float:
