@@ -378,6 +378,25 @@ def test_changes_lists_every_example_that_was_fixed_or_broken(run):
     assert "overwrite" in run("compare old.csv new.csv --changes new.csv").err
 
 
+@pytest.mark.parametrize(
+    ("option", "suffix"), [("changes", "csv"), ("report", "json"), ("report", "txt")]
+)
+def test_an_output_replaces_only_its_own_kind_of_file(run, option, suffix):
+    for name in ("old", "new"):
+        Path(f"{name}.csv").rename(f"{name}.txt")
+    Path(f"third.{suffix}").write_text("[1, 0]\n")
+    done = run(f"compare --{option} third.{suffix} old.txt new.txt")
+    assert (done.status, Path(f"third.{suffix}").read_text()) == (2, "[1, 0]\n")
+    Path(f"out.{suffix}").touch()
+    for more in ("--verbose", "", ""):
+        assert run(f"compare --{option} out.{suffix} old.txt new.txt {more}").status == 0
+
+
+@pytest.mark.parametrize("option", ["report", "changes"])
+def test_a_dash_is_no_name_for_an_output(run, option):
+    assert (run(f"compare wide.csv --{option} -").status, Path("-").exists()) == (2, False)
+
+
 posix = pytest.mark.skipif(os.name != "posix", reason="needs pipes and signals")
 
 

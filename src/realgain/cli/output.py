@@ -16,7 +16,7 @@ from realgain.flags import flag
 from realgain.options import kinds
 from realgain.options.declaring import COMPARING, Call, Panel, option
 from realgain.options.kinds import Kind
-from realgain.report.files import write_whole
+from realgain.report.files import holds_something_else, write_whole
 from realgain.report.formats import PICTURES, SUFFIXES
 
 if TYPE_CHECKING:
@@ -25,6 +25,10 @@ if TYPE_CHECKING:
 _EVERY = get_args(Call)
 _WITH_CHANGES: tuple[Call, ...] = ("compare", "demo")
 Printed = Literal["text", "json", "markdown", "latex"]
+# How to know realgain's own output, under the kinds of name that a model's predictions can have.
+_CHANGES_MARK = rb"^(\xef\xbb\xbf)?model,change,"
+_PAGE_MARK = rb"^\s*<!doctype html>"
+_REPORT_MARKS = {".json": rb'"signature": ?"realgain ', ".txt": rb"^\S.*\n(.*\n){0,20}  "}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +98,11 @@ class Output:
             )
         taken: dict[str, str] = {}
         for given, path in self._files():
+            if str(path) == "-":
+                raise InputError(
+                    f"{given} needs a file's name. To print the result in another form, use "
+                    f"{flag('format')}."
+                )
             if (real := os.path.realpath(path)) in taken:
                 raise InputError(f"{taken[real]} and {given} are one file. Give each its own.")
             taken[real] = given
@@ -116,6 +125,20 @@ class Output:
         if self.changes and self.changes.suffix.lower() not in (".csv", ".txt", ""):
             given = flag("changes", str(self.changes))
             raise InputError(f"{given} is written as CSV. End its name in .csv.")
+
+    def refuse_replacing_data(self, sources: Sequence[str]) -> None:
+        """Refuse to replace what may be a model's predictions, as `--changes *.csv` would."""
+        marked = [("changes", self.changes, _CHANGES_MARK)] if self.changes else []
+        of_data = {".json", *(Path(each).suffix.lower() for each in sources)} - {"", ".md", ".tex"}
+        for report in self.report:
+            if (suffix := report.suffix.lower()) in of_data:
+                marked.append(("report", report, _REPORT_MARKS.get(suffix, _PAGE_MARK)))
+        for name, path, mark in marked:
+            if holds_something_else(path, mark):
+                raise InputError(
+                    f"{flag(name, str(path))} would overwrite a file that {flag(name)} did not "
+                    "write. Choose another name, or move that file away."
+                )
 
     def refuse_overwriting(self, inputs: Collection[str]) -> None:
         for given, path in self._files():

@@ -40,6 +40,7 @@ def run(
     call = _load(name)
     output.refuse_overwriting([*_inputs(sources), *_possible_paths(list(given.values()))])
     output.validate()
+    output.refuse_replacing_data(sources)
 
     result = call(*sources, **options, **own)
     output.write(result, preface)

@@ -1,6 +1,7 @@
 """Writes a file atomically, so that a crash never leaves half of it."""
 
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -8,6 +9,8 @@ from os import PathLike
 from pathlib import Path
 
 from realgain.errors import InputError
+
+_START = 2**16  # bytes
 
 
 def write_whole(path: str | PathLike[str], data: bytes) -> None:
@@ -23,6 +26,23 @@ def write_whole(path: str | PathLike[str], data: bytes) -> None:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def holds_something_else(path: Path, mark: bytes) -> bool:
+    """Whether the path is a file with contents whose start lacks the regular expression `mark`."""
+    try:
+        if not path.is_file() or _is_descriptor(path):
+            return False
+        with path.open("rb") as file:
+            start = file.read(_START)
+    except OSError:
+        return False  # Writing says what is wrong, if anything is.
+    return bool(start.strip()) and not re.search(mark, start)
+
+
+def _is_descriptor(path: Path) -> bool:
+    """Whether the path stands for a file that is already open, as /dev/stdout does."""
+    return path.absolute().as_posix().startswith(("/dev/std", "/dev/fd/", "/proc/"))
+
+
 def _can_be_replaced(path: Path) -> bool:
     """Whether a new file may be renamed over this path.
 
@@ -35,9 +55,8 @@ def _can_be_replaced(path: Path) -> bool:
         os.geteuid(),
         os.getegid(),
     )
-    is_descriptor = path.absolute().parts[1] in ("dev", "proc")  # such as /dev/stdout
     is_writable = all(os.access(each, os.W_OK) for each in (path, path.resolve().parent))
-    is_plain = stat.S_ISREG(found.st_mode) and found.st_nlink == 1 and not is_descriptor
+    is_plain = stat.S_ISREG(found.st_mode) and found.st_nlink == 1 and not _is_descriptor(path)
     return is_plain and is_ours and is_writable
 
 
