@@ -4,6 +4,7 @@ It works from a small trial evaluation (a pilot), or from the user's figure for 
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,10 +13,11 @@ from realgain.analysis.pairs import PairTest
 from realgain.analysis.power import PowerModel, pilot_power, stated_power
 from realgain.backends.memory import MemoryBackend
 from realgain.checks.unused_options import of_plan, of_reading, of_search
-from realgain.designs.gates import Gate, strictest_gate
+from realgain.designs.gates import Gate, is_a_gate_on, strictest_gate
 from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.options import Options, between, whole
+from realgain.options.demands import Demand
 from realgain.phrases import count
 from realgain.pipeline import refuse_battles, resolved, signature
 from realgain.readers.forks import refuse_broken_fork
@@ -65,6 +67,7 @@ def plan(
         inputs = _stated(discordance, sd, options)
     gap: float | None
     name = inputs.metric.name if inputs.metric else ""
+    _refuse_unplanned(options.require, name, has_pilot=has_pilot)
     if (gate := strictest_gate(name, options)) and gate.name != "better":
         gap = _room_at(gate, difference, inputs.metric)
     else:
@@ -85,11 +88,32 @@ def plan(
             result, requirement=gate.name, margin=abs(gate.gain), difference=difference or 0.0
         )
     unused = of_plan(
-        replace(options, require=()) if gate else options,
+        options,
         piloted=has_pilot,
         has_difference=difference is not None and result.requirement is None,
     )
     return replace(result, notes=[*result.notes, *unused])
+
+
+def _refuse_unplanned(require: Sequence[str], metric: str, *, has_pilot: bool) -> None:
+    """Raise for a requirement on the scores that a plan for `metric` would not be enough for."""
+    for text in require:
+        demand, given = Demand.of(text), flag("require", text)
+        if demand.is_floor:
+            raise InputError(
+                f"A plan is for the difference between two models, so it cannot say how much data "
+                f"{given} needs. Leave it out."
+            )
+        if demand.is_on_scores and not is_a_gate_on(metric, demand):
+            remedy = (
+                f"Leave it out, or plan for it alone with {flag('metric', demand.metric)}."
+                if has_pilot
+                else f"Write {flag('require', demand.what)}."
+            )
+            raise InputError(
+                f"A plan is for one metric, here {metric or 'an unnamed one'}, so it cannot say "
+                f"how much data {given} needs. {remedy}"
+            )
 
 
 def _room_at(gate: Gate, difference: float | None, metric: MetricInfo | None) -> float:

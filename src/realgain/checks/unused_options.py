@@ -12,6 +12,7 @@ from realgain.metrics.classification import TWO_CLASSES
 from realgain.metrics.definition import MetricDefinition
 from realgain.metrics.multilabel import LABEL_SETS
 from realgain.options import Options
+from realgain.options.demands import Demand
 from realgain.records import Check
 
 Roles = Mapping[str, object]
@@ -116,13 +117,15 @@ def of_search(options: Options, roles: Roles) -> Iterator[Check]:
 
 def of_plan(options: Options, *, piloted: bool, has_difference: bool) -> Iterator[str]:
     """Yield a sentence for each option that the user gave to the `plan` command, but it ignores."""
-    reasons = dict.fromkeys(("require", "strict", "train"), "a plan checks nothing")
+    reasons = dict.fromkeys(("strict", "train"), "a plan checks nothing")
     if has_difference:
         reasons["min_effect"] = f"the plan is for the {flag('difference')}"
     if not piloted:
         unread = options.not_taken_by("plan-without-pilot")
         reasons = dict.fromkeys(unread, "there is no pilot") | reasons
-    given = options.given()
+    given = {*options.given()} - {"require"}
+    for check in (each for each in options.require if not Demand.of(each).is_on_scores):
+        yield f"{flag('require', check)} had no effect: a plan checks nothing."
     yield from (
         f"{flag(name)} had no effect: {why}." for name, why in reasons.items() if name in given
     )

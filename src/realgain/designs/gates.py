@@ -16,16 +16,19 @@ class Gate(NamedTuple):
     name: str
 
 
+def is_a_gate_on(metric: str, demand: Demand) -> bool:
+    """Whether the requirement is about the difference between the models in this metric."""
+    asked = demand.metric
+    spelled = known.name if (known := built_in(asked)) else asked
+    is_meant = asked in ("", metric) or spelled in (metric, metric.partition("@")[0])
+    return demand.what in _GAINS and is_meant
+
+
 def strictest_gate(metric: str, options: Options) -> Gate | None:
     """Return the `--require` condition on `metric` that needs the largest gain, or None."""
-
-    def is_meant(asked: str) -> bool:
-        spelled = known.name if (known := built_in(asked)) else asked
-        return asked in ("", metric) or spelled in (metric, metric.partition("@")[0])
-
     gates = [
         Gate(_GAINS[each.what] * (options.min_effect_for(metric) or 0), each.what)
         for each in map(Demand.of, options.require)
-        if each.what in _GAINS and is_meant(each.metric)
+        if is_a_gate_on(metric, each)
     ]
     return max(gates, default=None)
