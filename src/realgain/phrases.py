@@ -86,6 +86,14 @@ def score(value: float, *, percent: bool) -> str:
     return f"{100 * value:.2f}%" if percent else number(value, digits=4)
 
 
+def margin(value: float, *, percent: bool) -> str:
+    """Return a size that the user chose as text, with all its digits: `1 point` or `0.025`."""
+    if not percent:
+        return f"{value:,.10g}"
+    points = f"{100 * value:.10g}"
+    return f"{points} point{'' if points == '1' else 's'}"
+
+
 def gap(value: float, *, percent: bool, signed: bool = True, unit: bool = True) -> str:
     """Return a difference as text, such as `+1.14 points`. A small one never rounds to zero."""
     if not percent:

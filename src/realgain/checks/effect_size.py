@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from realgain import phrases
 from realgain.analysis.family import Family
 from realgain.analysis.readings import OtherScopes
 from realgain.checks.wording import size_of
@@ -26,10 +27,8 @@ def doubt_margin(family: Family, options: Options) -> Iterator[Doubt]:
     """
     if not options.min_effect:
         return
-    firsts = {
-        c.metric: c for tested, c in family.results[::-1] if _is_a_share(tested.design.metric)
-    }
-    for metric, first in firsts.items():
+    metrics = (each.design.metric for each in family.tests)
+    for metric in dict.fromkeys(each.name for each in metrics if _is_a_share(each)):
         if (margin := options.min_effect_for(metric) or 0) < _LEAST_ABSURD:
             continue
         meant = round(margin / 100, 10)
@@ -37,7 +36,7 @@ def doubt_margin(family: Family, options: Options) -> Iterator[Doubt]:
         yield Doubt(
             headline=f"{flag('min_effect')} may be a hundred times too large",
             message=f"{flag('min_effect')} is in the metric's own units, so {margin:g} means "
-            f"{size_of(margin, first, family)}.",
+            f"{_margin(family, metric, options)}.",
             remedy=f"For {margin:g} in a hundred, use {flag('min_effect', option)}.",
             reading=OtherScopes(
                 f"with a margin of {meant:g}", lambda: family.scopes, {"min_effect": option}
@@ -45,6 +44,11 @@ def doubt_margin(family: Family, options: Options) -> Iterator[Doubt]:
             metric=metric,
             withholds=False,
         )
+
+
+def _margin(family: Family, metric: str, options: Options) -> str:
+    percent = any(t.design.metric.percent for t in family.tests if t.design.metric.name == metric)
+    return phrases.margin(options.min_effect_for(metric) or 0, percent=percent)
 
 
 def _is_a_share(metric: MetricDefinition) -> bool:
@@ -66,17 +70,21 @@ def check_effect_size(family: Family, options: Options) -> Check:
             CODE, "unchecked", f"Give {flag('min_effect')} to judge whether {what} matters."
         )
 
+    doubts = [doubt for each in comparisons if (doubt := each.particulars.size_doubt)]
     if len(comparisons) == 1:
-        margin = size_of(options.min_effect_for(first.metric) or 0, first, family)
+        margin = _margin(family, first.metric, options)
         message = {
-            "matters": f"The whole interval is beyond the {margin} that matters.",
+            "matters": f"The whole interval is beyond the minimum effect of {margin}.",
             "negligible": f"The whole interval is within ±{margin}: too small to matter.",
-            "unclear": f"The difference may or may not exceed the {margin} that matters.",
+            "unclear": f"The difference may or may not exceed the minimum effect of {margin}.",
         }[str(first.practical)]
+        if doubts:
+            message = f"Whether the difference matters is not settled, as {doubts[0]}."
     else:
         message = (
             f"Differences that matter: {tally['matters']:,}; too small to matter: "
-            f"{tally['negligible']:,}; not settled: {tally['unclear']:,}."
+            f"{tally['negligible']:,}; not settled: {tally['unclear']:,}"
+            + (f" ({len(doubts):,} because {doubts[0]})." if doubts else ".")
         )
     about = ["overall"] if family.parts and all(c.slice is None for c in comparisons) else []
     judged = list(dict.fromkeys(each.metric for each in comparisons if each.practical))
@@ -86,7 +94,9 @@ def check_effect_size(family: Family, options: Options) -> Check:
         message = f"{capitalised(' '.join(about))}, {message[0].lower()}{message[1:]}"
     details = {str(kind): number for kind, number in tally.items()}
     if tally["unclear"]:
-        remedy = "Add test data before you call it large or small."
+        # More data would not settle a doubt, which has a remedy on its own line.
+        lacks_data = tally["unclear"] > len(doubts)
+        remedy = "Add test data before you call it large or small." if lacks_data else None
         return Check(CODE, "warn", message, remedy, details, remark=True)
     if tally["negligible"]:
         remedy = "Choose by cost, speed or simplicity."

@@ -149,6 +149,8 @@ class Particulars:
     own_high: float | None = None
     doubt: str | None = None
     """The suspicion behind `doubted_by`, as a short clause."""
+    size_doubt: str | None = None
+    """A suspicion, as a short clause, that alone leaves open whether the difference matters."""
     gate_holds: bool = False
     """Whether this slice passes its gate despite a doubt, as no reading shows it to be worse."""
 

@@ -127,10 +127,7 @@ def margin(result: Verdicts, metric: str) -> str:
     value = result.settings.min_effect_for(metric)
     if value is None:
         return "minimum effect"
-    if not metric_named(result, metric).percent:
-        return f"{value:,.10g}"
-    points = f"{100 * value:.10g}"
-    return f"{points} point{'' if points == '1' else 's'}"
+    return phrases.margin(value, percent=metric_named(result, metric).percent)
 
 
 def interval(comparison: Comparison, metric: MetricInfo) -> str:

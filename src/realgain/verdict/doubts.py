@@ -103,8 +103,10 @@ def settle(
             {each.place for each in reruns if each.changes_gate} if reruns else {*places}
         )
         for each in () if doubt.only_reversal else reruns:
-            if each.after.practical != each.before.practical and each.before.practical:
-                comparisons[each.place] = replace(comparisons[each.place], practical="unclear")
+            if each.before.practical not in (None, "unclear", each.after.practical):
+                own = comparisons[each.place]
+                details = {"size_doubt": doubt.headline} | own.details
+                comparisons[each.place] = replace(own, practical="unclear", details=details)
     for place in {*range(len(comparisons))} - gate_in_doubt:
         given, own = family.comparisons[place], comparisons[place]
         is_guarded = own.doubted_by and own.is_only_guarded(options.require_slices)
