@@ -19,7 +19,7 @@ from realgain.metrics.lists import as_lists
 from realgain.metrics.names import built_in, no_such_metric
 from realgain.metrics.own import equals_built_in, users_own
 from realgain.metrics.scikit_learn import keywords_in_words, likely_built_in
-from realgain.metrics.shapes import OF_MASKS, SINGLE_VALUES, Shape, shapes_of
+from realgain.metrics.shapes import OF_MASKS, SINGLE_VALUES, Shape, are_short_answers, shapes_of
 from realgain.metrics.summaries import summarised
 from realgain.metrics.survival import refuse_time_as_order
 from realgain.options import Options
@@ -222,4 +222,6 @@ def _suggested(shape: Shape, dataset: Dataset) -> Sequence[str]:
         return Shape.NUMBERS.value.usual_metrics
     if shape is Shape.LISTS and lists is not None and lists.repeats().any():
         return ("accuracy", "ndcg@10")
+    if shape is Shape.TEXTS and label is not None and are_short_answers(label):
+        return ("accuracy", "chrf", "wer")
     return shape.value.usual_metrics

@@ -44,6 +44,8 @@ _OTHER_NAMES = {
     "coco-ap@0.75": "ap75",
 }
 _ALIASES = {alias: name for name, aliases in _OTHER_NAMES.items() for alias in aliases.split()}
+# Only suggested: tools differ on whether an exact match overlooks case and punctuation.
+_NEAR_NAMES = dict.fromkeys(("exact-match", "exact", "em", "subset-accuracy"), "accuracy")
 
 # As trec_eval and ir_measures spell them: P_10, ndcg_cut.10, RR@10.
 _CUT_OFF = re.compile(r"(.+?)(?:-cut)?[-.@](\d+)")
@@ -96,7 +98,7 @@ def no_such_metric(name: str, others: Sequence[str], fitting: Sequence[str]) -> 
         )
     known = [*METRICS, *others]
     stem = _spelled(name).removeprefix("neg-").partition("@")[0]
-    meanings = {each.partition("@")[0]: each for each in known[::-1]} | _ALIASES
+    meanings = {each.partition("@")[0]: each for each in known[::-1]} | _ALIASES | _NEAR_NAMES
     cut, guess = _CUT_OFF.fullmatch(_spelled(name)), None
     if cut and cut[1] in _RANKING_STEMS:
         guess = f"{_RANKING_STEMS[cut[1]]}@{cut[2]}"

@@ -77,6 +77,12 @@ def of_labels_in_lists(label: Lists) -> Shape | None:
     return Shape.JUDGMENTS if is_judged else Shape.RECORDS
 
 
+def are_short_answers(label: Column) -> bool:
+    """Whether most labels have fewer than the four words in a row that BLEU looks for."""
+    words = _sample(label).values.cast(pl.String).str.count_matches(r"\S+")
+    return 2 * (words < 4).sum() > len(words)
+
+
 def _shape(label: Column, run: Run) -> Shape:
     given = (run.output, run.prediction, run.probability)
     output = next((_sample(each) for each in given if each is not None), None)
