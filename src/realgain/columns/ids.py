@@ -183,10 +183,11 @@ def remedy_without_id(parts: Sequence[ResolvedTable]) -> str:
     if key in vocabulary.FOLD:
         return f"If each row is a fold of cross-validation, add {flag('fold', key)}."
     if key == example and (first.roles.run or not contents.holds_numbers(first.column(key))):
+        is_known = suggested_roles(key) or key in vocabulary.ID_LIKE
         return (
             f"Add {flag('dataset', key)} if each row is a whole data set or task, or "
             f"{flag('id', key)} if it is a test example."
-        )
+        ) + ("" if is_known else f" {_as_a_setting(key)}")
     has_same_folds = len(set(map(len, parts))) == 1
     return which_rows(key if has_same_folds else None, key, example)
 
@@ -212,7 +213,35 @@ def remedy_for_repeats(part: ResolvedTable, key: Sequence[str], first: int, seco
     name = max(telling, key=lambda name: bool(suggested_roles(name)))
     if name in vocabulary.STEP and name not in vocabulary.DRAW:
         return f"{hint}Keep the rows of one step of training, such as the last."
-    return f"{hint}Add {', or '.join(_readings_of_repeats(part, name))}."
+    if vocabulary.is_tuned(name) or name in vocabulary.SETTING:
+        readings = _as_models(part, name)
+    else:
+        readings = _readings_of_repeats(part, name)
+    choices = ", or ".join(readings)
+    if choices and (suggested_roles(name) or name in vocabulary.REPEAT):
+        return f"{hint}Add {choices}."
+    return hint + _as_a_setting(name) + (f" Or add {choices}." if choices else "")
+
+
+def _as_a_setting(name: str) -> str:
+    return (
+        f"If {quoted([name])} is a setting, keep the rows of one of its values, or make it part of "
+        "each model's name."
+    )
+
+
+def _as_models(part: ResolvedTable, name: str) -> list[str]:
+    has_models = part.roles.model_column or part.schema.models
+    return [] if has_models else [f"{flag('model_column', name)} if it names the models"]
+
+
+def _may_number_rounds(cells: Column) -> bool:
+    """Whether the column is named like rounds of cross-validation, or counts up as `Rep1` does."""
+    if cells.name in vocabulary.REPEAT or cells.name in vocabulary.RUN:
+        return True
+    digits = as_text(cells.values).unique().str.extract(r"^\D*(\d{1,9})$")
+    numbers = sorted(int(each) for each in digits.drop_nulls())
+    return numbers in (list(range(len(digits))), list(range(1, len(digits) + 1)))
 
 
 def _readings_of_repeats(part: ResolvedTable, name: str) -> list[str]:
@@ -221,25 +250,29 @@ def _readings_of_repeats(part: ResolvedTable, name: str) -> list[str]:
     Each item is a flag and when to use it, such as "--run seed for training runs".
     """
     roles, hinted = part.roles, suggested_roles(name)
-    has_models = roles.model_column or part.schema.models
-    as_id = f"{flag('id', [*roles.id, name])} for different examples"
-    if "model_column" in hinted and not has_models:
-        return [f"{flag('model_column', name)} if it names the models"]
+    key = roles.id or roles.names("fold")
+    as_id = f"{flag('id', [*key, name])} for different examples"
+    if "model_column" in hinted and (as_models := _as_models(part, name)):
+        return as_models
     if "group" in hinted:
         return [as_id]
     if "slice" in hinted and roles.id:
         return [f"{flag('task', name)} for tasks that count equally", as_id]
     readings = {}
-    if roles.fold:
+    if roles.fold and _may_number_rounds(part.column(name)):
         readings["repeat"] = "for rounds of cross-validation"
-    elif not roles.run:
+    elif roles.fold and not roles.dataset:
+        readings["dataset"] = "for data sets"
+    elif not (roles.fold or roles.run):
         readings["run"] = "for training runs"
     if roles.id and not (roles.draw or roles.fold or name in vocabulary.SEED):
         readings["draw"] = "for several answers to one example"
-    if not (has_models or hinted):
-        readings["model_column"] = "for models"
     options = [f"{flag(role, name)} {meaning}" for role, meaning in readings.items()]
-    return options if options and {"run", "draw", "fold"} & set(hinted) else [*options, as_id]
+    options += [] if hinted else _as_models(part, name)
+    # Without ids, each row is usually a whole fold's score.
+    if not roles.id or (options and {"run", "draw", "fold"} & set(hinted)):
+        return options
+    return [*options, as_id]
 
 
 def refuse_rounded_ids(columns: list[Column]) -> None:
