@@ -5,9 +5,18 @@ import argparse
 from slips.catalogue import CATALOGUE
 from slips.clean import clean_evaluations
 from slips.later import LATER
-from slips.measuring import OUTCOMES, UNSAFE, losses, slip_outcomes, totals
+from slips.measuring import OUTCOMES, SAFE, UNSAFE, losses, slip_outcomes, totals
 from slips.saving import SAVING
 from slips.sound import SOUND
+
+TUNED_ON = {"In rows, labels, classes and scales": CATALOGUE, "Outputs saved differently": SAVING}
+ADDED_LATER = {"Eight later kinds, some of which have a check (`--later`)": LATER}
+SUMMARY = {
+    "Right, stopped or no verdict": SAFE,
+    "A real difference hidden": ["gain hidden"],
+    "Wrong verdict": ["wrong verdict"],
+    "Gate wrongly passed": ["gate passed"],
+}
 
 
 def row(*cells):
@@ -24,13 +33,23 @@ def print_slips(tallies, *, misses):
     heading("Slip", *(what.capitalize() for what in OUTCOMES))
     for name, tally in tallies.items():
         row(name, *(totals([tally])[what] for what in OUTCOMES))
-    total = totals(tallies.values())
-    row("**All**", *(f"{total[what] / total.total():.1%}" for what in OUTCOMES))
-    print(f"\n{total.total():,} runs.")
+    print()
     for name, tally in tallies.items() if misses else ():
         for (evaluation, what), number in tally.items():
             if what in UNSAFE:
                 print(f"{what} ×{number}: {name}: {evaluation}")
+
+
+def print_summary(tallies, families):
+    """Print the table of docs/checks.md."""
+    used = {evaluation for tally in tallies.values() for evaluation, _ in tally}
+    print(f"\n{len(tallies)} kinds of slip, on {len(used)} sound evaluations.")
+    heading("Slips", "Runs", *SUMMARY)
+    for name, family in families.items():
+        total = totals(tallies[slip.name] for slip in family if slip.name in tallies)
+        if runs := total.total():
+            shares = (sum(total[what] for what in each) / runs for each in SUMMARY.values())
+            row(name, f"{runs:,}", *(f"{share:.1%}" for share in shares))
 
 
 def main():
@@ -43,11 +62,14 @@ def main():
     parser.add_argument("--later", action="store_true", help="the kinds added after tuning")
     asked = parser.parse_args()
 
-    catalogue = LATER if asked.later else CATALOGUE + SAVING
+    families = ADDED_LATER if asked.later else TUNED_ON
+    catalogue = [slip for family in families.values() for slip in family]
     evaluations = clean_evaluations()
     seeds = range(asked.first_seed, asked.first_seed + asked.seeds)
     if seeds and (chosen := [slip for slip in catalogue if asked.text in slip.name]):
-        print_slips(slip_outcomes(evaluations, chosen, seeds), misses=asked.misses)
+        tallies = slip_outcomes(evaluations, chosen, seeds)
+        print_slips(tallies, misses=asked.misses)
+        print_summary(tallies, families)
 
     if seeds := range(asked.first_seed, asked.first_seed + asked.clean_seeds):
         heading("Sound evaluation", f"Verdicts or gates lost in {len(seeds)}")
