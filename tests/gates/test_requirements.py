@@ -263,6 +263,12 @@ def project(tmp_path, monkeypatch):
     return tmp_path
 
 
+def test_a_gates_anchor_may_have_a_slash_in_its_name(project):
+    (project / "realgain.toml").write_text('[gates.release]\nanchor = "org/first=release.csv"')
+    result = rg.compare("old.csv", "new.csv", gate="release", **GATE)
+    assert result.anchor.comparisons[0].baseline == "org/first"
+
+
 @pytest.mark.parametrize(
     ("file", "table"), [("pyproject", "tool.realgain.gates"), ("realgain", "gates")]
 )

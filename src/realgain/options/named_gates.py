@@ -113,7 +113,9 @@ class NamedGate:
         """
         name, equals, rest = text.partition("=")
         exists = os.path.exists  # Unlike Path's, it takes any text.
-        is_named = rest and "/" not in name and not exists(self._path(text))
+        # A slash may be in a name, as in org/model=a.csv, or in a pattern, as in runs/lr=*/a.csv.
+        is_named = rest and ("/" not in name or exists(self._path(rest)))
+        is_named = is_named and not exists(self._path(text))
         start, path = (name + equals, rest) if is_named else ("", text)
         is_pattern = "*" in path or "{" in path
         if path and (is_pattern or exists(self._path(path))):
