@@ -53,6 +53,8 @@ class Doubt:
     """The models that it is about. Empty for all."""
     metric: str | None = None
     """The metric that it is about. None for all."""
+    spared: tuple[str, ...] = ()
+    """The slices that it is not about."""
     quiet: bool = False
     """Report it only if the other reading changes a result. For readings tried routinely."""
     only_reversal: bool = False

@@ -78,3 +78,37 @@ def test_stratified_folds_that_each_count_from_0_are_not_repeats():
     label = np.tile(np.repeat([0, 1], 40), 5)
     columns = {"label": label, "old": predictions(rng, label), "new": predictions(rng, label, 0.9)}
     assert not doubt(rg.compare(pd.DataFrame(columns, index=np.tile(np.arange(80), 5))))
+
+
+@pytest.mark.parametrize("index", [None, np.tile(np.arange(48), 20)])
+def test_hours_that_are_hard_for_both_models_are_not_repeats(index):
+    rng = np.random.default_rng(0)
+    old, new = np.tile(rng.normal(size=48), 20) + rng.normal(0, 0.5, (2, 960))
+    assert not doubt(rg.compare(pd.DataFrame({"old": old, "new": new}, index=index)))
+
+
+def test_rare_errors_that_line_up_are_not_repeats():
+    old, new = np.ones((2, ROWS), int)
+    old[[7, 57, 121]] = new[[7, 57]] = 0
+    assert not doubt(rg.compare({"old": old, "new": new}))
+
+
+def test_a_benchmark_in_balanced_rounds_has_no_repeats():
+    rng, label = np.random.default_rng(0), np.arange(600) % 2
+    columns = {"label": label, "old": predictions(rng, label), "new": predictions(rng, label, 0.9)}
+    table = pd.DataFrame(columns).assign(round=np.arange(600) // 200)
+    assert not doubt(rg.compare(table, models=["old", "new"]))
+
+
+def test_a_table_given_twice_is_found_with_few_differences():
+    new = np.random.default_rng(0).integers(2, size=100)
+    old = new.copy()
+    old[np.flatnonzero(new)[::15]] = 0
+    assert rg.compare({"old": np.tile(old, 2), "new": np.tile(new, 2)}).p_value is None
+
+
+def test_a_slice_that_holds_each_example_once_keeps_its_verdict():
+    rng = np.random.default_rng(0)
+    old, new = np.tile(rng.random((2, ROWS)) < [[0.6], [0.8]], 2)
+    result = rg.compare({"old": old, "new": new}, slice=np.repeat(["en", "fr"], ROWS))
+    assert doubt(result) and [each.verdict for each in result.comparisons] == ["better"] * 3

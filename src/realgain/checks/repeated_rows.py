@@ -28,6 +28,8 @@ _MOST_REPEATS = 100
 _LEAST_IN_A_FOLD = 4
 # The correlation of two rows' outputs, and its standard errors, that make them one example.
 _ALIKE, _BEYOND_LUCK = 0.3, 5
+# Below this correlation, the gap between two models must recur too, by so many standard errors.
+_NEARLY_EQUAL, _GAP_BEYOND_LUCK = 0.9, 2
 
 Sign = tuple[str, Bools]
 """The evidence as a clause, and a mask of the rows of one repeat."""
@@ -66,6 +68,8 @@ def doubt_repeats(analysis: Analysis, table: Table, given: Sequence[Any]) -> Ite
             remedy=f"If so, keep one repeat, or name the columns that number the folds and the "
             f"repeats with {flag('fold')} and {flag('repeat')}.",
             reading=OtherAnalysis("on one repeat alone", analysis, first),
+            # Where each slice is one version of the examples, as a language is, none recurs in it.
+            spared=tuple(name for name, rows in analysis.slices.items() if not first[rows].any()),
         )
 
 
@@ -82,7 +86,9 @@ def _signs(seen: Inspection, others: list[Column]) -> Iterator[Sign]:
                 yield f"Every value of {name} seems to have the same examples", codes == 0
         elif name == "the index" or cells.name in vocabulary.ROW_INDEX:
             copies = _recurring(cells.values.rank("dense").fill_null(0).to_numpy(), seen.order)
-            if copies is not None and _are_one_example(seen, copies[:, 0], copies[:, 1]):
+            if copies is None:
+                continue
+            if _are_one_example(seen, copies[:SAMPLE, :-1].ravel(), copies[:SAMPLE, 1:].ravel()):
                 yield f"Rows with one value of {name} are alike", _mask(seen, copies[:, 0])
     if fold is not None and truth is not None:
         codes = fold.classes().codes[seen.order]
@@ -91,10 +97,8 @@ def _signs(seen: Inspection, others: list[Column]) -> Iterator[Sign]:
         rounds[seen.order] = np.cumsum(starts & (codes == codes[0])) - 1
         if _LEAST_IN_A_FOLD * starts.sum() <= len(codes) and _are_rounds(rounds, truth):
             yield "The folds start again with the same labels", rounds == 0
-    rows = len(order := seen.order)
-    for size in (rows // n for n in range(_MOST_REPEATS, 1, -1) if rows % n == 0):
-        if size >= LEAST_ROWS and _has_period(seen, size):
-            yield f"The rows are much the same every {size:,} rows", _mask(seen, order[:size])
+    if size := _period(seen):
+        yield f"The rows are much the same every {size:,} rows", _mask(seen, seen.order[:size])
     if seen.kind == "number" and truth is not None and (truth == truth[0]).sum() > 1:
         values, counts = np.unique(truth, return_counts=True)
         # Evenly spaced labels, or a few, may be the levels of an experiment.
@@ -137,26 +141,47 @@ def _are_rounds(codes: Ints, truth: Array | None) -> bool:
     return bool((labels == labels[0]).all())
 
 
-def _has_period(seen: Inspection, size: int) -> bool:
-    """Whether each row is the same example as the one `size` rows on."""
-    order = seen.order[: size + SAMPLE]
-    if not _are_one_example(seen, order[:-size], order[size:]):
-        return False
-    # Sorted rows, drifts and short patterns are alike at other distances too.
-    lags = (*range(1, LEAST_ROWS), size + 1)
-    own = _likeness(seen, order[:-size], order[size:])
-    return all(_likeness(seen, order[:-lag], order[lag:]) < own / 2 for lag in lags)
+def _period(seen: Inspection) -> int | None:
+    """Return the number of rows after which the same examples come again in order, or None."""
+    rows = len(seen.order)
+    for size in (rows // n for n in range(_MOST_REPEATS, 1, -1) if rows % n == 0):
+        order = seen.order[: size + SAMPLE]
+        if size < LEAST_ROWS or not (alike := _likeness(seen, order[:-size], order[size:])):
+            continue
+        # Sorted rows, drifts and short patterns are alike at other distances too.
+        lags = (*range(1, LEAST_ROWS), size + 1)
+        if all(_correlation(seen, order[:-lag], order[lag:]) < alike / 2 for lag in lags):
+            # Only the shortest is tested, as each multiple of a season would be another chance.
+            return size if _are_one_example(seen, order[:-size], order[size:]) else None
+    return None
 
 
 def _are_one_example(seen: Inspection, rows: Ints, others: Ints) -> bool:
-    """Whether `rows` have the labels of `others`, and outputs that are alike beyond that."""
-    truth = seen.decoded.truth
-    if truth is not None and (truth[rows] != truth[others]).any():
-        return False
-    return _likeness(seen, rows, others) > max(_ALIKE, _BEYOND_LUCK / math.sqrt(len(rows)))
+    """Whether `rows` are like `others`, also in how two of the models differ on them.
+
+    Only a gap that recurs makes a verdict too sure. A season that is hard for every model has none,
+    and nor have two or three rare errors that line up by chance.
+    """
+    if not 0 < (alike := _likeness(seen, rows, others)) <= _NEARLY_EQUAL:
+        return alike > 0
+    first, *rest = (
+        np.array([_residuals(run.values, seen.decoded.truth, each) for each in (rows, others)])
+        for run in seen.decoded.runs
+    )
+    products = ((run - first).prod(axis=0) for run in rest)
+    return any(each.sum() > _GAP_BEYOND_LUCK * math.sqrt(each @ each) for each in products)
 
 
 def _likeness(seen: Inspection, rows: Ints, others: Ints) -> float:
+    """Return `_correlation`, or 0 if it is weak or the labels of `rows` and `others` differ."""
+    truth = seen.decoded.truth
+    if truth is not None and (truth[rows] != truth[others]).any():
+        return 0.0
+    found = _correlation(seen, rows, others)
+    return found if found > max(_ALIKE, _BEYOND_LUCK / math.sqrt(len(rows))) else 0.0
+
+
+def _correlation(seen: Inspection, rows: Ints, others: Ints) -> float:
     """Return how the outputs of `rows` and `others` correlate, beyond what the labels explain."""
     truth, found = seen.decoded.truth, []
     for run in seen.decoded.runs[:2]:

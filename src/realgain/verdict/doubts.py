@@ -137,6 +137,8 @@ def _about_unchosen(doubt: Doubt, backend: Backend, standard: Standard) -> Check
 
 
 def _is_about(doubt: Doubt, comparison: Comparison) -> bool:
+    if comparison.slice in doubt.spared:
+        return False
     has_model = comparison.baseline in doubt.models or comparison.candidate in doubt.models
     return (has_model or not doubt.models) and doubt.metric in (None, comparison.metric)
 

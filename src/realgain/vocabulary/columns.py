@@ -138,10 +138,8 @@ RUN = Names(whole=f"{_OF_WHAT}(seed|run|rep|replicate|trial){_NUMBERED} random_?
 SEED = Names(word="seed run random_?state")
 """The names of runs that cannot mean folds, as `trial` and `rep` can."""
 
-REPEAT = Names(
-    whole=f"{_OF_WHAT}(rep|repeat|repetition|replicate|trial|round|iter(ation)?){_NUMBERED}"
-)
-"""What may number the rounds of a repeated cross-validation."""
+REPEAT = Names(whole=f"{_OF_WHAT}(rep|repeat|repetition|replicate|trial|iter(ation)?){_NUMBERED}")
+"""What may number the repeats of a cross-validation. A `round` often has examples of its own."""
 
 DRAW = Names(whole="order swap(ped)? flipped draw trial attempt epoch try rollout")
 """What may number several answers to one question."""
@@ -183,7 +181,7 @@ _TUNED = Names(
     whole="(.*_)?(lr|learning_?rate|batch_size|weight_decay|dropout(_rate)?|momentum|optimizer|"
     "scheduler(_type)?|warmup(_(steps|ratio))?|(n|num)_(layers|heads|estimators|leaves)|max_depth|"
     "hidden_(size|dim|units)|lora_(r|rank|alpha)|label_smoothing|(num|max|n)(_train)?_epochs)",
-    unless=Names(word="final last current"),
+    unless=Names(word="final last current end best actual stopped"),
 )
 
 
@@ -196,8 +194,9 @@ def is_tuned(name: str) -> bool:
 ENVIRONMENT = Names(whole="env(_(id|name))? environment")
 OF_ONE_RUN = Names(
     word="seeds? random_?state devices? gpus? host(name)? node port pid job best stopped workers",
-    whole="(.*_)?((run|exp|experiment)_?(name|id)|(output|out|log|logging|save|checkpoint|ckpt|run)"
-    "_?(dir|path)|timestamp|local_rank) rep(licate|etition)? trial",
+    whole="(.*_)?((run|exp|experiment)_?(name|id)|(output|out|log|logging|save|checkpoint|ckpt|run|"
+    "exp|work|results?|cache|default_root)_?(dir|path)|timestamp|(start|end)_time|local_rank) "
+    "rep(licate|etition)? trial",
 )
 """Parameters that may well differ between retrainings of one model."""
 OBJECTIVE = Names(whole=r"values_\d+")

@@ -131,6 +131,7 @@ def test_what_may_differ_between_sound_runs_is_no_sweep(compare):
     frame = runs(mlflow_command)
     seeds = frame["params.seed"]
     own = {"params.output_dir": "out/" + seeds.astype(str), "params.stopped_epoch": seeds + 9}
+    own["params.start_time"] = 1_700_000_000 + seeds
     assert compare(frame.assign(**own)).comparisons[0].p_value == approx(PAIRED)
     tuned = frame.assign(**{"params.C": seeds}).rename(columns={"params.seed": "params.fold"})
     assert compare(tuned).comparisons[0].test == "corrected-t"
@@ -146,6 +147,8 @@ def test_an_export_without_states_is_checked_for_sweeps_too(compare):
         compare(frame.assign(lr=0.1 ** frame["seed"]))
     by_model = frame.assign(lr=frame["arch"].map({"small": 0.1, "large": 0.01}))
     assert compare(by_model).comparisons[0].p_value == approx(PAIRED)
+    stopped_early = frame.assign(best_n_estimators=100 + frame["seed"])
+    assert compare(stopped_early, score="reward").comparisons[0].p_value == approx(PAIRED)
     by_dataset = pd.concat(frame.assign(dataset=f"d{n}", lr=0.1**n) for n in range(6))
     assert compare(by_dataset).design.kind == "datasets"
 
