@@ -78,6 +78,17 @@ def test_lenient_judges_are_not_taken_for_grades(rng):
     assert rg.compare(models, label=label, require="better")
 
 
+@pytest.mark.parametrize(
+    ("names", "label", "classes"),
+    [("old_pred new_pred", "y", [0, 1]), ("a b", "human", [0, 1]), ("a b", "y", ["no", "yes"])],
+)
+def test_names_tell_lopsided_predictions_from_grades(rng, names, label, classes):
+    truth, good, old, new = outcomes(rng, 0.5, 0.99, 0.93, 0.75)
+    columns = (np.array(classes)[np.where(truth, good, each)] for each in (old, new))
+    table = wide(names, *columns, **{label: np.array(classes)[truth]})
+    assert rg.compare(table, label=label, require="better")
+
+
 @pytest.mark.parametrize("grade", ["abs_err", "loss", "residual"])
 def test_errors_beside_a_label_are_not_predictions(rng, grade):
     old, new = abs(rng.normal(size=(2, ROWS)))
@@ -147,6 +158,7 @@ def test_names_that_contradict_the_order_pass_no_gate(rng, names):
         "bert_v3 llama_v1",
         "v1_512 v1_256",
         "conv5 conv3",
+        "CV10 CV5",
         "old_acc new_acc",
     ],
 )

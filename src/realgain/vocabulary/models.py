@@ -27,7 +27,8 @@ _ONLY_GUESSES = Names(
 _A_CANDIDATE = Names(word="candidate new(er|est)? challenger treatment ours proposed after")
 # A bare number may be a size or a setting, so a version needs a word before it, or is a date.
 _VERSION = re.compile(
-    r"(?:(?<![a-z])|(?=[A-Z]))(?i:v|ver|version|rev|release|checkpoint|ckpt|step|epoch)[ _=-]?"
+    r"(?:(?<![a-z])(?=[a-z])|(?<![A-Z])(?=[A-Z]))"  # A word starts in `YOLOv8`, but not in `CV10`.
+    r"(?i:v|ver|version|rev|release|checkpoint|ckpt|step|epoch)[ _=-]?"
     r"(\d+(?:\.\d+)*)(?![a-zA-Z\d])|(?<!\d)(20\d\d[_.-]?[01]\d[_.-]?[0-3]\d)(?!\d)"
 )
 

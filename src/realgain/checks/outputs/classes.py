@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from realgain.arrays import Floats, Ints
+from realgain import vocabulary
+from realgain.arrays import Array, Floats, Ints
 from realgain.checks.outputs.agreement import agreement
 from realgain.checks.outputs.chance import IN_ORDER
 from realgain.checks.outputs.inspection import Inspection, Outputs
@@ -16,7 +17,7 @@ from realgain.findings import Doubt
 from realgain.flags import flag
 from realgain.metrics.classification import CLASSES
 from realgain.phrases import cited
-from realgain.readers.column import Column
+from realgain.readers.column import Classes, Column
 from realgain.readers.numerals import WORDS
 from realgain.vocabulary.models import shared_part
 from realgain.vocabulary.scores import is_only_a_grade
@@ -78,7 +79,8 @@ def respelled(seen: Inspection, run: Outputs) -> Doubt | None:
 def graded(seen: Inspection) -> Doubt | None:
     """Flag a suspected mistake if the outputs, all 0 or 1, seem to say right or wrong.
 
-    Grades are mostly 1 whatever the label is, whereas predictions follow it.
+    Grades are mostly 1 whatever the label is. So are a lenient judge's answers, and predictions of
+    a common class, so names that say which is meant come first.
     """
     runs = [run for _, _, run in seen.named_runs()]
     is_plain = seen.kind in ("class", "probability", "number")
@@ -88,36 +90,36 @@ def graded(seen: Inspection) -> Doubt | None:
         return None  # A threshold made these classes.
     label, rows = seen.metric.label_of(seen.dataset), seen.sample(SAMPLE)
     columns = [seen.metric.column_of(run) for run in runs]
-    if label.is_nested() or any(c.is_nested() or c.values[rows].n_unique() > 3 for c in columns):
+    shared = shared_part([cells.name for cells in columns])
+    if shared in vocabulary.ANSWER or label.name in vocabulary.HUMAN or label.is_nested():
+        return None
+    if any(cells.is_nested() or cells.values[rows].n_unique() > 3 for cells in columns):
         return None
     truth = label.take(rows).classes()
     if len(truth.names) < 2 or (len(truth.names) > 2 and seen.kind != "class"):
         return None
-    sizes = np.bincount(truth.codes)
+    sizes, meant = np.bincount(truth.codes), _as_digits(truth)
     as_given: list[float] = []
     as_grades: list[float] = []
-    meant = np.array([WORDS.get(name, name) for name in truth.names])[truth.codes]
-    for cells in columns:
-        found = cells.take(rows).classes()
-        if not {WORDS.get(name, name) for name in found.names} <= {"0", "1"}:
+    for found in (cells.take(rows).classes() for cells in columns):
+        said = _as_digits(found)
+        # A model that answers "yes" or "pass", as the labels do, names a class.
+        if not {*said} <= {"0", "1", ""} or {*found.names} & {*truth.names} & {*WORDS}:
             return None
-        said = np.array([*(WORDS.get(name, name) for name in found.names), ""])[found.codes]
         if len(found.names) == 2:
             # The share that is right in each class, beyond what guessing gets.
             for skills, is_right in ((as_given, said == meant), (as_grades, said == "1")):
                 skills.append(np.mean(np.bincount(truth.codes, is_right) / sizes) - 1 / len(sizes))
-    if not as_given:
-        return None
-    is_named = is_only_a_grade(shared_part([cells.name for cells in columns]))
     luck = math.sqrt((1 / sizes).sum()) / len(sizes)
-    if np.mean(as_grades) < max(luck, (1 if is_named else _MORE_SKILL) * np.mean(as_given)):
+    times = 1 if is_only_a_grade(shared) else _MORE_SKILL
+    if not as_given or np.mean(as_grades) < max(luck, times * np.mean(as_given)):
         return None
 
     def predictions(cells: Column) -> Column:
-        grades, (codes, names) = cells.classes(), (label.classes().codes, label.classes().names)
-        is_wrong = np.array([WORDS.get(name, name) == "0" for name in grades.names])[grades.codes]
-        values = pl.Series(cells.name, names)[(codes + is_wrong) % len(names)]
-        return replace(cells, values=values.set(pl.Series(grades.codes < 0), None))
+        grades, classes = _as_digits(cells.classes()), label.classes()
+        codes = (classes.codes + (grades == "0")) % len(classes.names)
+        values = pl.Series(cells.name, classes.names)[codes]
+        return replace(cells, values=values.set(pl.Series(grades == ""), None))
 
     return seen.doubt(
         headline="the outputs may be grades, not predictions",
@@ -126,6 +128,11 @@ def graded(seen: Inspection) -> Doubt | None:
         f"any column of labels with {flag('ignore')}.",
         reading=seen.rewriting("as grades", predictions),
     )
+
+
+def _as_digits(classes: Classes) -> Array:
+    """Return each row's class as text, with "1" for words such as "yes", and "" if it is blank."""
+    return np.array([*(WORDS.get(name, name) for name in classes.names), ""])[classes.codes]
 
 
 def renumbered(seen: Inspection, run: Outputs) -> Doubt | None:

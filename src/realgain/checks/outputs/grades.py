@@ -97,7 +97,8 @@ def other_scale(seen: Inspection, run: Outputs) -> Doubt | None:
         if not (found := _other_ratings(odd[0].values, other) if odd else None):
             return None
     (how, convert), own = found, _pooled(odd)
-    name = run.model if odd == runs else " and ".join(each.name for each in odd)
+    some = f"{run.model} ({len(odd)} runs)" if odd[1:] else odd[0].name
+    name = run.model if odd == runs else some
     return seen.doubt(
         run,
         headline=f"{name} may be scored on another scale",
