@@ -81,6 +81,10 @@ MODELS = {"models": ["old", "new"]}
 
 OF_COLUMNS = [
     Mistake("3 columns could be models", wide(**{ODD: shares()})),
+    Mistake(
+        "like columns of one model",
+        {"t.csv": {"id": ID} | {f"{m}_{s}": ID % 7 / 7 for m in "ab" for s in ("acc", "f1")}},
+    ),
     Mistake("3 columns could be models", wide(**{"tree, depth 3": shares()})),
     Mistake(
         "holds 2 models",

@@ -10,7 +10,7 @@ from realgain.errors import InputError
 from realgain.flags import flag
 from realgain.phrases import quoted
 from realgain.readers.column import Column
-from realgain.vocabulary.models import named_baseline, shared_part
+from realgain.vocabulary.models import model_and_kind, named_baseline, shared_part
 from realgain.vocabulary.scores import direction, is_only_a_grade
 
 
@@ -23,6 +23,7 @@ def refuse_unclear_models(
     to be models. `samples` holds some cells of each column that was considered.
     """
     table, models, label = columns.table, columns.models, columns.roles.get("label")
+    _refuse_twins(columns, wants_all=wants_all)
     if len(models) > 1 and label is None and _are_measures(models):
         raise InputError(
             f"{table.origin}: {quoted(models)} are named like measures of one model. "
@@ -110,6 +111,44 @@ def refuse_grades_as_outputs(columns: Assignment) -> None:
             f"could be grades or the models' outputs. Add {flag('ignore', label)} if they are "
             f"already graded, or {flag('label', label)} if they predict it."
         )
+
+
+def _refuse_twins(columns: Assignment, *, wants_all: bool) -> None:
+    """Raise if a model has two of the columns, as with `LR_pred` and `LR_proba`."""
+    graded = "label" not in columns.roles
+    kinds: dict[str, list[str]] = {}
+    own: dict[str, dict[str, str]] = {}
+    for name in columns.models:
+        model, kind = model_and_kind(name, graded=graded)
+        kinds.setdefault(kind, []).append(name)
+        own.setdefault(model, {})[kind] = name
+
+    def has_fractions(name: str) -> bool:
+        return contents.has_fractions(sample_of(columns, name))
+
+    def are_twins(names: dict[str, str]) -> bool:
+        # `unet` and `unet_dice` may be two models, as may `unet_dice` and `unet_mse`.
+        if graded:
+            return sum(len(kinds[kind]) > 1 for kind in names if kind) > 1
+        return "" not in names or len(set(map(has_fractions, names.values()))) > 1
+
+    twins = next((names for names in own.values() if len(names) > 1 and are_twins(names)), None)
+    if twins is None:
+        return
+    sets = [kinds[kind] for kind in twins if len(kinds[kind]) > 1]
+    sets = [names for names in sets if columns.options.baseline in names] or sets
+    if "probability" in columns.options.output_types:
+        sets.sort(key=lambda names: not has_fractions(names[0]))
+    choices = " or ".join(flag("models", names if wants_all else names[:2]) for names in sets[:3])
+    raise InputError(
+        f"{columns.table.origin}: {quoted(list(twins.values()))} are named like columns of one "
+        "model. "
+        + (
+            f"Choose one column for each model, as in {choices}."
+            if sets
+            else f"Give a file for each model, or name the models' columns with {flag('models')}."
+        )
+    )
 
 
 def _are_measures(names: list[str]) -> bool:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse, takewhile
 
 from realgain.vocabulary.matching import Names, snake_case
+from realgain.vocabulary.scores import EXPENSE, is_a_score
 
 MEANT_TO_GUESS = Names(part="dummy majority random(?!_?(forest|search|seed)) chance constant")
 """Names of baselines that should do no better than chance."""
@@ -39,6 +41,10 @@ _DESCRIBES_A_MODEL = Names(
     "net chat instruct it ft sft dpo lora shot cot rag mini tiny medium xl pro turbo flash"
 )
 _NAMES_A_FAMILY = Names(whole="a", part="gpt llama bert resnet boost forest claude gemini qwen")
+_AN_OUTPUT = Names(
+    whole="y?pred(s|ict(ed|ions?))? y?prob(s|as?|abilit(y|ies))? y?hat scores? logits? "
+    "conf(idence)? labels? class"
+)
 
 
 def named_baseline(models: Sequence[str]) -> str | None:
@@ -83,6 +89,20 @@ def measure_in(columns: Sequence[str]) -> str:
         ends = {snake_case(name).rpartition("_")[2] for name in columns}
         words = words if ends <= set(words) else []
     return "_".join(words)
+
+
+def model_and_kind(column: str, *, graded: bool) -> tuple[str, str]:
+    """Split a column's name into the model's, and the kind of output or (if `graded`) of score.
+
+    Both `LR_proba` and `y_proba_LR` give ("lr", "proba"), and `LR` gives ("lr", "").
+    """
+
+    def is_a_kind(word: str) -> bool:
+        return is_a_score(word) or word in EXPENSE if graded else word in _AN_OUTPUT
+
+    words = [word for word in snake_case(column).split("_") if word != "y"]
+    before = list(takewhile(lambda word: not is_a_kind(word), words))
+    return "_".join(before or filterfalse(is_a_kind, words)), "_".join(filter(is_a_kind, words))
 
 
 def _shared_and_own(names: Sequence[str]) -> tuple[list[str], list[str]]:
