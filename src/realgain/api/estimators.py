@@ -5,24 +5,24 @@ from dataclasses import replace
 from numbers import Integral
 from typing import Any, Unpack
 
-import numpy as np
-
 from realgain import pipeline
-from realgain.api.fitting import Split, cross_validate, out_of_fold
+from realgain.api.fitting import RowScores, Split, cross_validate, out_of_fold
 from realgain.api.keywords import CompareKeywords
+from realgain.api.lopsided import doubt_accuracy
 from realgain.api.signatures import with_options_of
+from realgain.api.splitting import copies_finding, draw_splits, is_divided, splits_of_distinct
+from realgain.auditing.matrices import copies_in_matrix
 from realgain.errors import InputError, import_extra
 from realgain.findings import Doubt, Finding
 from realgain.options import Options
 from realgain.phrases import quoted
 from realgain.readers.forks import refuse_broken_fork
-from realgain.readers.logs.cv_results import fold_table
+from realgain.readers.logs.cv_results import fold_table, unnegated_losses, with_losses
 from realgain.readers.splits import of_indices
+from realgain.readers.table import Table
 from realgain.records import Check
 from realgain.results import Result
 
-_FOLDS = 10
-_REPEATS = 10
 _ROLES_OF_ROWS = ("group", "input", "label", "slice", "task", "time", "weight")
 
 
@@ -45,7 +45,8 @@ def compare_estimators(
         X: The features.
         y: The true answers.
         cv: A splitter or a number of folds, as in scikit-learn. The default is 10 repeats of 10
-            folds: by group if there are groups, else stratified for classifiers.
+            folds: by group if there are groups, else stratified for classifiers. Without
+            groups or a splitter, copies of a row stay in one fold.
         groups: Each row's group. No group is split between training and test.
         scoring: As in scikit-learn. The default is accuracy, or r2 for regressors.
         n_jobs: How many fits to run at once.
@@ -70,17 +71,36 @@ def compare_estimators(
     checked = Options.with_gate("compare", options)
     _check_arguments(estimators, checked)
     kind = _shared_kind(estimators)
+    is_unchosen = kind == "classifier" and not scoring and not checked.named("score")
     scoring = scoring or {"classifier": "accuracy", "regressor": "r2"}.get(kind or "")
-    splits = _splits(cv, X, y, groups, stratified=kind == "classifier", seed=checked.seed)
-    scores, by_row = cross_validate(estimators, X, y, splits, scoring, n_jobs)
+    stratified, is_accepted = kind == "classifier", "duplicates" in checked.accept
+    splits = draw_splits(cv, X, y, groups, stratified=stratified, seed=checked.seed)
+    of_indices(splits)  # It refuses bad splits, which should not wait for the fits.
+    first, units = copies_in_matrix(X, y), groups
+    if groups is None and first is not None and not is_accepted:
+        units = first
+        if isinstance(cv, Integral | None) and is_divided(first, splits):
+            splits = splits_of_distinct(cv, first, y, stratified=stratified, seed=checked.seed)
 
-    known = of_indices(splits)
-    scorers = checked.named("score") or list(next(iter(scores.values())))
-    table = fold_table(scores, "the estimators", Options.of(score=scorers), known.folds)
-    facts = replace(table.facts, test_fraction=known.test_fraction, flattened_folds=False)
-    if known.folds:
-        facts = replace(facts, out_of_fold=out_of_fold(by_row, splits, known.folds, groups))
-    facts = replace(facts, notes=(*facts.notes, *_time_order(X, y, splits)))
+    def fitted(splits: list[Split]) -> tuple[Table, RowScores]:
+        scores, by_row = cross_validate(estimators, X, y, splits, scoring, n_jobs)
+        known = of_indices(splits)
+        scorers = checked.named("score") or list(next(iter(scores.values())))
+        table = fold_table(scores, "the estimators", Options.of(score=scorers), known.folds)
+        table = with_losses(table, unnegated_losses(scoring))
+        facts = replace(table.facts, test_fraction=known.test_fraction, flattened_folds=False)
+        if known.folds:
+            facts = replace(facts, out_of_fold=out_of_fold(by_row, splits, known.folds, units))
+        return replace(table, facts=facts), by_row
+
+    table, by_row = fitted(splits)
+    notes = [
+        *(note for note in table.facts.notes if note.code != "duplicates"),
+        copies_finding(first, splits, None if is_accepted else lambda other: fitted(other)[0]),
+        *_time_order(X, y, splits),
+        *(doubt_accuracy(table, by_row["accuracy"], y, splits) if is_unchosen else ()),
+    ]
+    facts = replace(table.facts, notes=tuple(notes))
     return pipeline.compare([replace(table, facts=facts)], checked, all_pairs=False)
 
 
@@ -144,47 +164,3 @@ def _shared_kind(estimators: Mapping[str, Any]) -> str | None:
     if kinds >= {"classifier", "regressor"}:
         raise InputError("Classifiers and regressors have no score in common. Compare each kind.")
     return next(iter(kinds & {"classifier", "regressor"}), None)
-
-
-def _splits(cv: Any, X: Any, y: Any, groups: Any, *, stratified: bool, seed: int) -> list[Split]:
-    """Return the (train, test) splits, drawn once so that every estimator gets the same."""
-    from sklearn.model_selection import GroupKFold, check_cv
-
-    try:
-        if cv is None:
-            splits = _default_splits(X, y, groups, stratified=stratified, seed=seed)
-        elif isinstance(cv, Integral) and groups is not None:
-            # scikit-learn would ignore the groups.
-            splits = list(GroupKFold(cv).split(X, y, groups))
-        else:
-            splits = list(check_cv(cv, y, classifier=stratified).split(X, y, groups))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"X and y cannot be split: {error} Check them, cv= and groups=.") from None
-    if len(splits) < 2:
-        raise InputError("One split cannot show how scores vary. Give cv= at least two.")
-    if groups is not None:
-        codes = np.unique(np.asarray(groups), return_inverse=True)[1]
-        if any(np.isin(codes[test], codes[train]).any() for train, test in splits):
-            raise InputError(
-                "cv= puts rows of one group in both training and test. "
-                "Leave cv= out, or give a splitter that keeps groups whole, such as GroupKFold."
-            )
-    return splits
-
-
-def _default_splits(X: Any, y: Any, groups: Any, *, stratified: bool, seed: int) -> list[Split]:
-    from sklearn import model_selection as selection
-    from sklearn.utils.multiclass import type_of_target
-
-    if groups is None:
-        stratified = stratified and type_of_target(y) in ("binary", "multiclass")
-        splitter = selection.RepeatedStratifiedKFold if stratified else selection.RepeatedKFold
-        state = seed % 2**32  # scikit-learn takes no larger seed
-        return list(splitter(n_splits=_FOLDS, n_repeats=_REPEATS, random_state=state).split(X, y))
-    if len(np.unique(np.asarray(groups))) <= _FOLDS:
-        # Every repeat would be the same, and would only pretend to be more evidence.
-        return list(selection.LeaveOneGroupOut().split(X, y, groups))
-    # For that reason too, not StratifiedGroupKFold: it shuffles only groups with like classes.
-    seeds = np.random.default_rng(seed).integers(2**31, size=_REPEATS)
-    repeats = (selection.GroupKFold(_FOLDS, shuffle=True, random_state=int(s)) for s in seeds)
-    return [split for repeat in repeats for split in repeat.split(X, y, groups)]

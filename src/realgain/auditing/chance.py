@@ -16,7 +16,7 @@ from realgain.arrays import Bools, Floats, Ints
 # columns of one encoded category stay together.
 _BLOCKS = 4
 # A row is distinctive if chance would repeat it less often than this.
-_UNLIKELY = 0.01
+UNLIKELY = 0.01
 # Where chance explains most of the repeats, it is taken to explain the others too.
 _LEAST_DISTINCTIVE_SHARE = 1 / 3
 
@@ -43,7 +43,7 @@ def has_equal_rows(columns: Sequence[pl.Series]) -> bool:
     return _hashed(columns).n_unique() < len(columns[0])
 
 
-def equal_rows(columns: Sequence[pl.Series]) -> EqualRows:
+def equal_rows(columns: Sequence[pl.Series], unlikely: float = UNLIKELY) -> EqualRows:
     """Group the equal rows, by 64-bit hashes, and mark those unlikely to be equal by chance."""
     places = np.array_split(np.arange(len(columns)), min(_BLOCKS, len(columns)))
     blocks = pl.DataFrame(
@@ -53,8 +53,8 @@ def equal_rows(columns: Sequence[pl.Series]) -> EqualRows:
     first = found.to_series().to_numpy().astype(np.int64)
     leaders = np.flatnonzero(first == np.arange(len(first)))
     distinctive = np.zeros(len(first), bool)
-    distinctive[leaders] = _repeats_by_chance(blocks[leaders], len(first)) < _UNLIKELY
-    distinctive &= ~_stands_for_nothing(columns)
+    distinctive[leaders] = _repeats_by_chance(blocks[leaders], len(first)) < unlikely
+    distinctive &= ~stands_for_nothing(columns)
     return EqualRows(first, distinctive[first])
 
 
@@ -62,7 +62,7 @@ def _hashed(columns: Sequence[pl.Series]) -> pl.Series:
     return pl.DataFrame({str(place): cells for place, cells in enumerate(columns)}).hash_rows()
 
 
-def _stands_for_nothing(columns: Sequence[pl.Series]) -> Bools:
+def stands_for_nothing(columns: Sequence[pl.Series]) -> Bools:
     """Mark the rows whose numbers are all blank or at their column's minimum.
 
     These are placeholders, such as all-zero rows after scaling, and are not copies.

@@ -59,7 +59,7 @@ class Inputs:
     def are_features(self) -> bool:
         """Whether the columns hold only numbers and names of categories, not prose or images."""
         worded = (column for column in self.values if column.dtype == pl.String)
-        return self._images is None and not any(map(_is_prose, worded))
+        return self._images is None and not any(map(is_prose, worded))
 
     def are_categories(self) -> bool:
         """Whether the inputs are just category names: at most ten values, which recur often."""
@@ -196,7 +196,7 @@ def _located(folder: Path | None, name: str) -> str:
     return str(given if not images.is_file(beside) and images.is_file(given) else beside)
 
 
-def _is_prose(column: pl.Series) -> bool:
+def is_prose(column: pl.Series) -> bool:
     """Whether the column holds free text, with long and varied cells, and not category names."""
     present = column.drop_nulls()
     return present.str.len_bytes().sum() > 20 * len(present) and (

@@ -28,7 +28,7 @@ from realgain.data import align
 from realgain.data.conditions import WithoutExamples
 from realgain.data.curves import WithoutShortRuns
 from realgain.designs.presentation_order import order_notes
-from realgain.findings import Finding, OtherOptions, OtherSources, Reading
+from realgain.findings import Doubt, Finding, OtherOptions, OtherSources, Reading
 from realgain.metrics.choice import with_output_types
 from realgain.options import Options
 from realgain.page_records import PageDetails
@@ -78,13 +78,21 @@ class MemoryBackend(Backend):
         analysis = self.analysis
         yield from check_same_examples(analysis, family)
         yield from given_twice(self.sources)
-        yield check_copies(analysis, self.audit)
+        told = {each.code for each in analysis.given.facts.notes}
+
+        def untold(*found: Finding) -> Iterator[Finding]:
+            # Whoever made a table of folds' scores knows more of their rows than the table shows.
+            for each in found:
+                if isinstance(each, Doubt) or each.status != "unchecked" or each.code not in told:
+                    yield each
+
+        yield from untold(check_copies(analysis, self.audit))
         yield from self.counting.checks(family)
         if not any(each.relation.groups is not None for each in self.counting.found):
             yield from doubt_repeats(analysis, self.sources[0].tables[0], self.unread or ())
         yield from check_groups(analysis, family, self.groups)
-        yield from check_leaks(analysis, self.audit)
-        yield from check_time_order(analysis, self.order)
+        yield from untold(*check_leaks(analysis, self.audit))
+        yield from untold(*check_time_order(analysis, self.order))
         yield from check_outputs(analysis)
         yield from doubt_scales(analysis)
         yield from analysis.given.facts.notes

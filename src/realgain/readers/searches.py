@@ -37,15 +37,14 @@ class _CrossValidated:
     """The one scorer's name, if it is known. "" is the estimator's own."""
     formulas: Mapping[str, str] = field(default_factory=dict)
     """What each scorer computes, where that is known."""
+    losses: tuple[str, ...] = ()
+    """The named scorers that are known to be losses, and not negated."""
 
     def best_scores(self, scorer: str) -> FoldScores:
         """Return the fold scores of the hyperparameter setting that `scorer` rates best."""
         candidates = list(self.candidates.values())
-        sign = (
-            1
-            if cv_results.higher_is_better(scorer, [s for c in candidates for s in c[scorer]])
-            else -1
-        )
+        is_gain = cv_results.higher_is_better(scorer, [s for c in candidates for s in c[scorer]])
+        sign = 1 if is_gain and scorer not in self.losses else -1
         # The search's own choice is void if it maximised a loss, or chose a fit that failed.
         if self.best is not None and sign > 0 and not np.isnan(candidates[self.best][scorer]).any():
             return candidates[self.best]
@@ -65,7 +64,7 @@ def read_search(source: object, options: Options) -> list[Table] | None:
             options,
             search.splits.folds,
         )
-        return [_with_splits(table, search.splits)]
+        return [_with_splits(cv_results.with_losses(table, search.losses), search.splits)]
     if _is_cross_validation(source):
         raise InputError(
             "A cross_validate result is one model's. "
@@ -127,6 +126,7 @@ def _validated(source: Any, origin: str, options: Options) -> _CrossValidated:
         if isinstance(scoring, str)
         else cv_results.unnegated_loss(scorer),
         {name: formula for name, each in scorers.items() if (formula := _formula(each, source))},
+        tuple(cv_results.unnegated_losses(scorer)),
     )
 
 
@@ -184,13 +184,15 @@ def _named_table(source: Mapping[Any, Any], options: Options) -> Table:
     _refuse_differences("numbers of splits", {n: len(s[scorer]) for n, s in scores.items()})
     shared, verified = _shared_splits({name: model.splits for name, model in models.items()})
     table = _with_splits(cv_results.fold_table(scores, _ORIGIN, options, shared.folds), shared)
+    table = cv_results.with_losses(table, [each for m in models.values() for each in m.losses])
     note = Check(
         "same-examples",
         "warn",
         "The folds are paired by position: nothing shows that the models had the same splits.",
         "Call cross_validate with return_indices=True, and give searches the same list of splits.",
     )
-    facts = replace(table.facts, tried=_tried(models, options), notes=() if verified else (note,))
+    notes = (*table.facts.notes, *(() if verified else (note,)))
+    facts = replace(table.facts, tried=_tried(models, options), notes=notes)
     return replace(table, facts=facts)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from realgain.arrays import Floats, Ints
+from realgain.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,14 +38,23 @@ class OutOfFold:
 
 
 def of_indices(pairs: Sequence[tuple[Any, Any]]) -> Splits:
-    """Return the fold count, test share and hash of splits given as (train, test) row indices."""
+    """Return the fold count, test share and hash of splits given as (train, test) row indices.
+
+    Raises InputError if a split tests on rows that it trains on.
+    """
     sides = [(_positions(train), _positions(test)) for train, test in pairs]
     digest = hashlib.blake2b()
-    for train, test in sides:
+    for number, (train, test) in enumerate(sides, start=1):
+        if both := np.isin(test, train).sum():
+            raise InputError(
+                f"Split {number} of cv= trains on {both:,} of its {len(test):,} test rows, which "
+                "rewards memorising. Leave each split's test rows out of its training rows."
+            )
         digest.update(train.tobytes() + b"|" + test.tobytes() + b";")
     tested = sum(len(test) for _, test in sides)
     return Splits(
-        folds=_folds([test for _, test in sides], len(sides[0][0]) + len(sides[0][1])),
+        # In a TimeSeriesSplit the first splits are the smallest.
+        folds=_folds([test for _, test in sides], max(len(a) + len(b) for a, b in sides)),
         test_fraction=tested / (tested + sum(len(train) for train, _ in sides)),
         rows=digest.hexdigest(),
     )

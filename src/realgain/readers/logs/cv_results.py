@@ -23,6 +23,11 @@ FoldScores = dict[str, list[float]]
 """For each scorer, a score for each split. A failed fit is NaN."""
 
 _SPLIT = re.compile(r"split(?P<split>\d+)_test_(?P<scorer>.+)")
+# The usual advice for these checks is about columns of examples, which folds' scores do not have.
+_UNSEEN = (
+    Check("duplicates", "unchecked", "Not checked: only compare_estimators sees the rows of X."),
+    Check("leakage", "unchecked", "Not checked: every fitted step must be inside the estimator."),
+)
 
 
 def is_cv_results(names: Collection[Any]) -> bool:
@@ -102,7 +107,7 @@ def search_table(
     fitted = {name: scores for name, scores in models.items() if name not in failed}
     table = fold_table(fitted, origin, options, folds)
     baseline = options.baseline
-    notes = []
+    notes = [*table.facts.notes]
     if failed:
         message = f"Left out {count(len(failed), 'candidate')} that never fitted: {quoted(failed)}."
         remedy = "Fit with error_score='raise' to see why."
@@ -153,6 +158,7 @@ def fold_table(
         facts=Facts(
             scores={name: ScoreKind(higher_is_better(name, scores[name])) for name in chosen},
             flattened_folds=True,
+            notes=_UNSEEN,
         ),
     )
 
@@ -170,6 +176,18 @@ def unnegated_loss(scorer: Any) -> str | None:
     """Return the loss function's name if the scorer wrongly maximises a loss, and else None."""
     name = getattr(getattr(scorer, "_score_func", None), "__name__", "")
     return name if direction(name) == "loss" and getattr(scorer, "_sign", -1) > 0 else None
+
+
+def unnegated_losses(scorers: Any) -> list[str]:
+    """Return the keys of the scorers that wrongly maximise a loss, if `scorers` is a dict."""
+    named = scorers.items() if isinstance(scorers, Mapping) else ()
+    return [name for name, scorer in named if unnegated_loss(scorer)]
+
+
+def with_losses(table: Table, losses: Collection[str]) -> Table:
+    """Return the table with lower taken as better for `losses`, whatever they are named."""
+    kinds = {n: ScoreKind(False) if n in losses else k for n, k in table.facts.scores.items()}
+    return replace(table, facts=replace(table.facts, scores=kinds))
 
 
 def shared_scorers(models: Sequence[FoldScores], origin: str, options: Options) -> list[str]:

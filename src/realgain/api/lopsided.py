@@ -1,0 +1,51 @@
+"""Doubt the default scorer of `compare_estimators`, accuracy, where most labels are one class."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from realgain.api.fitting import Split
+from realgain.arrays import Floats
+from realgain.findings import Doubt, OtherSources
+from realgain.readers.table import Table
+
+_IMBALANCED = 0.8
+
+
+def doubt_accuracy(
+    table: Table, right: Mapping[str, list[Floats]], y: Any, splits: list[Split]
+) -> Iterator[Doubt]:
+    """Yield a `Doubt` if most labels are one class. It counts if balanced accuracy disagrees.
+
+    `right` says, by estimator and then by split, which of the test rows were predicted rightly.
+    """
+    if any(len(folds) != len(splits) for folds in right.values()):
+        return
+    _, classes, sizes = np.unique(np.ravel(y), return_inverse=True, return_counts=True)
+    if not _IMBALANCED <= (share := sizes.max() / len(classes)) < 1:
+        return
+    tested = [classes[np.asarray(test)] for _, test in splits]
+    balanced = [
+        np.mean([hits[truth == each].mean() for each in np.unique(truth)])
+        for folds in right.values()
+        for hits, truth in zip(folds, tested, strict=True)
+    ]
+    frame = table.frame.with_columns(accuracy=pl.Series(balanced))
+    other = replace(table, frame=frame, facts=replace(table.facts, out_of_fold=None))
+    # The two often differ in significance. That matters only if the winner ignores rare classes.
+    hits = np.array([np.concatenate(folds) for folds in right.values()])
+    is_rare = np.concatenate(tested) != sizes.argmax()
+    found = hits[:, is_rare].sum(axis=1) / max(is_rare.sum(), 1)
+    has_given_up = found[hits.mean(axis=1).argmax()] < min(0.25, found.max() / 3)
+    yield Doubt(
+        headline="accuracy rewards ignoring the rare class",
+        message=f"No scorer was named, and {share:.0%} of the labels are one class.",
+        remedy='Add scoring="balanced_accuracy" if the rare class matters more, or '
+        'scoring="accuracy" if every row counts alike.',
+        reading=OtherSources("on balanced accuracy", lambda: [other]),
+        quiet=True,
+        only_reversal=not has_given_up,
+    )
