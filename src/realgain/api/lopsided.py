@@ -1,4 +1,4 @@
-"""Doubt the default scorer of `compare_estimators`, accuracy, where most labels are one class."""
+"""Flags accuracy, the default in `compare_estimators`, as suspect on imbalanced classes."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -18,9 +18,10 @@ _IMBALANCED = 0.8
 def doubt_accuracy(
     table: Table, right: Mapping[str, list[Floats]], y: Any, splits: list[Split]
 ) -> Iterator[Doubt]:
-    """Yield a `Doubt` if most labels are one class. It counts if balanced accuracy disagrees.
+    """Flag the use of accuracy as a suspected mistake if most labels are one class.
 
-    `right` says, by estimator and then by split, which of the test rows were predicted rightly.
+    The `Doubt` is reported only if balanced accuracy changes the result. `right` marks the
+    correctly predicted test rows, by estimator and then by split.
     """
     if any(len(folds) != len(splits) for folds in right.values()):
         return

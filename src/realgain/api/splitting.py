@@ -22,7 +22,7 @@ _REPEATS = 10
 def draw_splits(
     cv: Any, X: Any, y: Any, groups: Any, *, stratified: bool, seed: int
 ) -> list[Split]:
-    """Return the (train, test) splits, drawn once so that every estimator gets the same."""
+    """Return the (train, test) splits as a list, so that all estimators can use the same ones."""
     from sklearn.model_selection import GroupKFold, check_cv
     from sklearn.utils import check_consistent_length
 
@@ -68,12 +68,18 @@ def _default_splits(X: Any, y: Any, groups: Any, *, stratified: bool, seed: int)
 
 
 def is_divided(units: Ints, splits: list[Split]) -> bool:
-    """Whether some split has rows with the same number in `units` in both training and test."""
+    """Whether any split puts rows of the same group in both training and test.
+
+    `units` has each row's group number.
+    """
     return any(np.isin(units[test], units[train]).any() for train, test in splits)
 
 
 def splits_of_distinct(cv: Any, first: Ints, y: Any, *, stratified: bool, seed: int) -> list[Split]:
-    """Split the distinct rows, and put each copy on the side of `first`, the row that it equals."""
+    """Return (train, test) splits that keep each row and its duplicates on the same side.
+
+    `first` has, for each row, the index of the first row equal to it.
+    """
     from sklearn.utils import _safe_indexing  # Public, despite its name.
 
     rows, place = np.unique(first, return_inverse=True)
@@ -84,7 +90,10 @@ def splits_of_distinct(cv: Any, first: Ints, y: Any, *, stratified: bool, seed: 
 
 
 def without_copies(first: Ints, splits: list[Split]) -> list[Split]:
-    """Return the splits with only one row from each set of copies."""
+    """Return the (train, test) splits with only one row kept from each set of duplicate rows.
+
+    `first` has, for each row, the index of the first row equal to it.
+    """
     # A random one, as the first ones may all lie in the same fold.
     order = np.random.default_rng(0).permutation(len(first))
     is_kept = np.isin(np.arange(len(first)), order[np.unique(first[order], return_index=True)[1]])
@@ -96,9 +105,10 @@ def without_copies(first: Ints, splits: list[Split]) -> list[Split]:
 def copies_finding(
     first: Ints | None, splits: list[Split], refit: Callable[[list[Split]], Table] | None
 ) -> Finding:
-    """Return the checklist's line on the copies in X, or a `Doubt` if some were trained on.
+    """Return a `Check` that reports on duplicate rows in X, or a `Doubt` (a suspected mistake).
 
-    `refit` scores the estimators on other splits. It is None if the user accepts the copies.
+    It is a `Doubt` if duplicates fall in both training and test, unless `refit` is None (the user
+    accepts them). `refit` scores the estimators on other splits.
     """
     if first is None:
         message = "Not checked: copies in X cannot be told from rows that are just alike."

@@ -62,7 +62,10 @@ def _are_few(copies: Bools) -> bool:
 
 
 def _beyond_chance(columns: list[pl.Series], label: Ints, *, are_texts: bool) -> Ints:
-    """Return the first row that each row equals, unless equal rows may be different examples."""
+    """Return, for each row, the index of the first row that it duplicates, or its own index.
+
+    Rows that may be equal by coincidence, as with a few coarse features, are not duplicates.
+    """
     first, own = first_alike(columns)[0], np.arange(len(label))
     if (first == own).all():
         return own
@@ -88,11 +91,14 @@ def _beyond_chance(columns: list[pl.Series], label: Ints, *, are_texts: bool) ->
 
 
 def _oversampled(first: Ints, label: Ints) -> Ints:
-    """Return each row's first copy, if the counts of equal rows show that some were multiplied.
+    """Find the duplicate rows made by oversampling, and return each row's original's index.
 
-    That shows even where the features are coarse. Either every row of the table or of a class
-    occurs a multiple of, say, three times, or most rows of one class recur, and few of the largest.
+    A row that is no such duplicate gets its own index. `first` has, for each row, the index of the
+    first row equal to it.
     """
+    # Oversampling shows even where the features are coarse. Either every row of the table or of a
+    # class occurs a multiple of, say, three times, or most rows of one class recur, and few of the
+    # largest.
     rows = pl.DataFrame({"first": first, "label": label}).with_row_index()
     kinds = rows.group_by("label", "first").len()
     factor = np.full(len(label), gcd(*kinds["len"]) if len(kinds) >= _LEAST_KINDS else 1)
@@ -107,7 +113,10 @@ def _oversampled(first: Ints, label: Ints) -> Ints:
 
 
 def _columns(X: Any) -> tuple[list[pl.Series], bool]:
-    """Return columns in which equal rows have equal cells, and whether each row is one document."""
+    """Convert `X` to Polars columns that can be compared to find duplicate rows.
+
+    Returns (the columns, whether each row of `X` is a single text or object, not several features).
+    """
     if hasattr(X, "columns") and hasattr(X, "sparse") and hasattr(X.sparse, "to_coo"):
         X = X.sparse.to_coo()
     if hasattr(X, "columns") and X.shape[1] <= _WIDEST:
@@ -150,7 +159,8 @@ def _comparable(cells: Any) -> pl.Series:
 
 
 def _summed(X: Any) -> list[pl.Series]:
-    """Return a randomly weighted sum of each run of columns, which only equal rows share."""
+    """Reduce a wide or sparse matrix to a few checksum columns, for finding duplicate rows."""
+    # Each is a randomly weighted sum of a run of columns, which only equal rows share.
     runs = np.array_split(np.arange(X.shape[1]), min(_RUNS, X.shape[1]))
     rng, sums = np.random.default_rng(0), []
     for run in runs:

@@ -1,4 +1,4 @@
-"""The effect-size check: is the difference large enough to matter?"""
+"""Checks whether the difference between two models is large enough to matter."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -147,9 +147,10 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _emptied_slices(analysis: Analysis, failures: Mapping[str, Floats]) -> Iterator[Doubt]:
-    """Flag each candidate whose missing outputs leave no row of a slice that the gate must judge.
+    """Flag a suspected mistake if a candidate's missing outputs leave a required slice empty.
 
-    Such a slice has no comparison, so it could not otherwise fail.
+    A slice is a named subset of the rows. An empty one would otherwise escape its pass/fail
+    requirement.
     """
     options, (baseline, *candidates) = analysis.options, analysis.pairs.models
     if options.require_slices == "none" or not demands_scores(options.require):

@@ -1,4 +1,4 @@
-"""The class of every command: it lays out the help, and refuses slips in the flags."""
+"""Defines the CLI's command classes, which lay out the help and reject mistyped flags."""
 
 import re
 from collections import Counter
@@ -18,7 +18,7 @@ _NEGATIVE_NUMBER = re.compile(r"-[\d.]")
 
 class _PrintsHelp(click.Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Parse the arguments, which prints any help. If its reader has left, exit with 0."""
+        """Parse the arguments, printing help if asked. Exit with 0 if stdout is a closed pipe."""
         with printing():
             return super().parse_args(ctx, args)
         raise click.exceptions.Exit
@@ -32,11 +32,13 @@ class RealgainGroup(_PrintsHelp, click.Group):
 
 class RealgainCommand(_PrintsHelp):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        """Refuse the slips that Click would let through.
+        """Parse the command line, raising InputError for typing mistakes that Click would accept.
 
-        It keeps the last of a flag that is given twice, and takes the next flag for a missing
-        value. In `claim`, whose scores may be negative, it takes a misspelt flag for a score.
+        These are a single-value flag given twice, a flag without its value, and a misspelt flag
+        that would be read as an argument.
         """
+        # Click keeps the last of a repeated flag, and takes the next flag for a missing value. In
+        # `claim`, whose scores may be negative, it takes a misspelt flag for a score.
         parser = self.make_parser(ctx)
         parser.ignore_unknown_options = False
         values, _, given = parser.parse_args(
@@ -77,7 +79,8 @@ class RealgainCommand(_PrintsHelp):
         ctx.exit()
 
     def _write(self, ctx: Any, formatter: Any, panels: dict[str, list[Any]], *notes: str) -> None:
-        """Lay out the help. Click's own layout has no panels, and leaves out the arguments."""
+        """Write a command's help to `formatter`, with a section per option group in `panels`."""
+        # Click's own layout has no panels, and leaves out the arguments.
         self.format_usage(ctx, formatter)
         formatter.write_paragraph()
         formatter.write_text(self.help)

@@ -1,4 +1,4 @@
-"""Find the columns that identify an example, where the options and the usual names do not."""
+"""Guesses which columns identify an example, when no id was given or the given one repeats."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -236,7 +236,10 @@ def _as_models(part: ResolvedTable, name: str) -> list[str]:
 
 
 def _may_number_rounds(cells: Column) -> bool:
-    """Whether the column is named like rounds of cross-validation, or counts up as `Rep1` does."""
+    """Whether a column may number repeats of a cross-validation, by its name or its values.
+
+    Such values count up from 0 or 1, as in `Rep1`, `Rep2`, `Rep3`.
+    """
     if cells.name in vocabulary.REPEAT or cells.name in vocabulary.RUN:
         return True
     digits = as_text(cells.values).unique().str.extract(r"^\D*(\d{1,9})$")

@@ -101,9 +101,9 @@ def align(
 
 
 def _with_doubts(dataset: Dataset, first: TablePart, options: Options) -> Dataset:
-    """Return the data set with warnings added for columns that may have been misread.
+    """Return the data set with a `Doubt` (a suspected mistake) added for each likely misreading.
 
-    An unused column may hold the true labels, for example, or number the folds.
+    For example, a column that was ignored may hold the true labels or the fold numbers.
     """
     examples, runs = dataset.examples, [runs[0] for runs in dataset.models.values()]
     if examples.keyed_by_design or dataset.unpaired:
@@ -163,7 +163,8 @@ def _usable_examples(dataset: Dataset, first: TablePart, options: Options) -> Da
 
 
 def _are_outcomes(dataset: Dataset) -> bool:
-    """Whether every score is 0 or 1. A question that no model answered can then count as wrong."""
+    """Whether every score in the data set is 0 or 1 (wrong or right), ignoring missing ones."""
+    # If so, a question that no model answered can count as wrong.
     scores = (cells for run in dataset.runs() for cells in run.scores.values())
     return all(np.isin(finite(cells), (0, 1)).all() for cells in scores)
 

@@ -39,7 +39,7 @@ def with_unscored_noted(dataset: Dataset) -> Dataset:
 
 
 def with_failed_runs_blank(dataset: Dataset) -> Dataset:
-    """Return the data set with the scores that mark a failed run, such as `OOM` or `inf`, blank."""
+    """Return the data set with each score that marks a failed run (`OOM`, `inf`) made missing."""
 
     def blanked(run: Run) -> Run:
         return replace(run, scores={n: with_failures_blank(c) for n, c in run.scores.items()})

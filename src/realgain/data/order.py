@@ -113,8 +113,7 @@ def _text_ranks(text: pl.Series) -> tuple[Ints, int]:
 def content_order(height: int, values: Iterable[Column], names: Iterable[Column]) -> Ints:
     """Return the indexes that sort `height` rows by the columns `values`, and then by `names`.
 
-    Text columns in `values` sort as numbers if they hold numbers. In `names`, only whole numbers
-    do.
+    Numbers stored as text sort numerically, except that decimals in `names` sort as text.
     """
     remaining = [(column, False) for column in values] + [(column, True) for column in names]
     remaining.reverse()

@@ -36,9 +36,10 @@ def long_tail(estimand: Estimand, baseline: str, candidate: str) -> LongTail | N
 
 
 def long_tail_interval(estimand: Estimand, model: str, level: float) -> Interval | None:
-    """Return a confidence interval for one model's score that allows for a long tail in its rows.
+    """Return a confidence interval for one model's score when a few extreme rows dominate it.
 
-    It takes the rows to be independent. None if they show no long tail, or the scale is bounded.
+    Returns None if no rows do, or if the metric is bounded, as accuracy is. Rows are assumed to be
+    independent.
     """
     metric, sample = estimand.metric, estimand.by_row
     if not (isinstance(estimand, Pooled) and sample and _may_have_tail(estimand)):
@@ -60,7 +61,11 @@ def _may_have_tail(estimand: Estimand) -> bool:
 def _tail(
     estimand: Estimand, tested: Floats, models: list[Floats], counts: Floats | None
 ) -> LongTail | None:
-    """Detect a long tail, from how far each row pulls the `tested` value and each model's score."""
+    """Return a `LongTail` if a few extreme rows dominate a score or a difference, or else None.
+
+    `tested` has each row's contribution to that value, and `models` to each model's own score. On a
+    small test set, strong skew in any of `models` is enough.
+    """
     rows = estimand.rows
     if few_rows_carry(kurtosis := moment(tested, 4, counts), rows):
         return LongTail(max(round(rows / kurtosis), 1))

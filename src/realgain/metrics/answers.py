@@ -83,9 +83,9 @@ def encode(metric: MetricDefinition, dataset: Dataset, options: Options) -> Mode
 def _with_largest_loss_seen(
     runs: dict[str, list[Answers]], outputs: Sequence[RunOutputs]
 ) -> dict[str, list[Answers]]:
-    """Return `runs` with each missing answer given the largest loss of any model on any row.
+    """Return `runs` with each missing output scored as the worst error that any model made.
 
-    `outputs` has an entry for each run, in order, which says which of its answers are missing.
+    `outputs` has an entry for each run, in order, which says which of its outputs are missing.
     """
     absent = [each.absent() for each in outputs]
     if not any(each.any() for each in absent):

@@ -106,10 +106,10 @@ class NamedGate:
         return self.file.parent / os.path.expanduser(text)  # noqa: PTH111 - it never raises
 
     def _source(self, text: str) -> str:
-        """Return `PATH` or `NAME=PATH` with the path taken as relative to the gate file's folder.
+        """Resolve the path in `text` (`PATH` or `NAME=PATH`) against the TOML file's folder.
 
-        If nothing is there, `text` is returned unchanged, as a model's name. Raises InputError if
-        it would then be taken for a path from the working folder.
+        Text that names no file is returned unchanged, since it may be a model's name. Raises
+        InputError if the file exists only relative to the working folder.
         """
         name, equals, rest = text.partition("=")
         exists = os.path.exists  # Unlike Path's, it takes any text.

@@ -51,7 +51,10 @@ def _read_model(folder: Path) -> Table:
 
 
 def _unlike_settings(folder: Path, files: list[Path]) -> list[Doubt]:
-    """Return a doubt if the versions' saved hyperparameters differ in more than a seed."""
+    """Flag a suspected mistake if a model's runs differ in hyperparameters other than the seed.
+
+    Returns a list of one `Doubt`, or an empty list.
+    """
     saved = [each for file in files if (each := file.with_name("hparams.yaml")).is_file()]
     note_read(*saved)
     lines = [set(each.read_text("utf-8", "replace").splitlines()) for each in saved]

@@ -61,7 +61,7 @@ def of_indices(pairs: Sequence[tuple[Any, Any]]) -> Splits:
 
 
 def of_search(search: Any) -> Splits:
-    """Describe the cross-validation splits of a fitted search, such as a GridSearchCV."""
+    """Return what is known of the cross-validation splits that a fitted GridSearchCV, say, used."""
     cv, splits = search.cv, int(search.n_splits_)
     if isinstance(cv, list | tuple):
         return of_indices(cv)

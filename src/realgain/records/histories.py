@@ -59,7 +59,7 @@ class Try:
 
     @property
     def answer(self) -> str:
-        """The verdict in the words that reports use."""
+        """The comparison's verdict as reports word it, such as "better" or "cannot tell"."""
         words = {None: "not tested", "inconclusive": "cannot tell"}
         if not self.direction_known:
             words |= {"better": "higher", "worse": "lower"}

@@ -154,10 +154,10 @@ def _judged(line: Try, comparison: Comparison, passed: bool | None) -> Try:
 
 
 def _budget_of(baseline: str, earlier: Sequence[Try]) -> str:
-    """Return the hash of the model under which attempts to beat `baseline` are counted.
+    """Return the hash of the model whose count of attempts grows when `baseline` is challenged.
 
-    Each attempt makes the next test stricter. So that switching baselines cannot reset the count, a
-    new baseline starts afresh only if an `earlier` attempt accepted it as an improvement.
+    That is `baseline` itself if it is the first baseline, or was accepted as an improvement in an
+    `earlier` attempt. Otherwise an earlier count goes on, so switching baselines cannot reset it.
     """
     if any(each.is_accepted and each.candidate_outcomes == baseline for each in earlier):
         return baseline
@@ -172,9 +172,10 @@ def _count(tries: Sequence[Try], budget: str) -> int:
 
 
 def use_of_test_sets(tries: Sequence[Try]) -> list[TestSetUse]:
-    """Return, for each test set, its number of tries and how much of alpha they have spent.
+    """Return a summary for each test set of how often it was used to compare models.
 
-    The test set that was tried most recently comes last.
+    Each includes how much of the allowed false-positive rate is spent. The most recently used test
+    set comes last.
     """
     latest = {each.test_set: each for each in tries}
     uses = []

@@ -73,7 +73,11 @@ class Choice:
         return is_sum and self.is_one_test and self.design.units >= LEAST_UNITS
 
     def _joint_noise(self) -> JointNoise | None:
-        """Return the simulated noise in all the models' scores, or None if max-T does not apply."""
+        """Simulate how all the models' scores vary by chance, to correct for picking the best one.
+
+        Returns None where that cannot be done, such as with several metrics or very few examples.
+        """
+        # This is the max-T method.
         if not self.has_max_t or (sample := self.design.noise.sample) is None:
             return None
         # Not `sample.influence`, which would keep two arrays for each of hundreds of candidates.
@@ -149,7 +153,8 @@ def _units_to_halve(design: Design) -> Units | None:
 def _scores_on(first: Bools, units: Units, design: Design, models: list[str]) -> Floats:
     """Return each model's score on each random half of the test set, as a models × halves table.
 
-    Each row of `first` marks the rows or groups of one half. The other halves follow in reverse.
+    Each row of `first` is a mask that selects one half. The table's columns are those halves, and
+    then their complements in reverse order.
     """
     sample = design.noise.sample
     if sample and sample.scores:

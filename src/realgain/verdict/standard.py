@@ -111,9 +111,9 @@ class Standard:
     def completed(
         self, tested: PairTest, comparison: Comparison, family: Family, options: Options
     ) -> Comparison:
-        """Return `comparison` with the extra confidence intervals that requirements need.
+        """Return `comparison` with the extra confidence intervals needed to judge pass/fail rules.
 
-        An example is the interval of the candidate's own score, for `recall>=0.7`.
+        For example, the rule `recall>=0.7` needs an interval for the candidate's own score.
         """
         if self.overall and comparison.slice is None:
             return self.overall.completed(tested, comparison, family, options)
@@ -174,9 +174,10 @@ class Standard:
         return replace(found, details=comparison.details | found.details)
 
     def own_score(self, scope: Scope, model: str, family: Family) -> ModelScore:
-        """Return a candidate's score and its confidence interval, on one metric and slice.
+        """Return a candidate's score and its confidence interval, on one metric and data slice.
 
-        The interval is widened for the other candidates that were tried, and for related rows.
+        The interval is wider if other candidates were tried too, or if the rows are not
+        independent.
         """
         if self.overall and scope.slice is None:
             return self.overall.own_score(scope, model, family)

@@ -186,7 +186,7 @@ _TUNED = Names(
 
 
 def is_tuned(name: str) -> bool:
-    """Whether the name is of a setting that a sweep often varies, and seldom of a result."""
+    """Whether a column's name is that of a commonly tuned hyperparameter, such as `lr`."""
     # `train/lr` is the last value that a scheduler logged.
     return name in _TUNED and "/" not in name
 

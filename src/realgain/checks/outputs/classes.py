@@ -51,7 +51,7 @@ def _strays(seen: Inspection, run: Outputs) -> dict[int, str]:
 
 
 def respelled(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag a suspected mistake if predictions match a class but for case or punctuation."""
+    """Flag a suspected mistake if predictions differ from labels only in case or punctuation."""
 
     def plain(name: str) -> str:
         return re.sub(r"^[\s\"'(*]+|[\s\"').,!*]+$", "", name).casefold()
@@ -77,11 +77,9 @@ def respelled(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def graded(seen: Inspection) -> Doubt | None:
-    """Flag a suspected mistake if the outputs, all 0 or 1, seem to say right or wrong.
-
-    Grades are mostly 1 whatever the label is. So are a lenient judge's answers, and predictions of
-    a common class, so names that say which is meant come first.
-    """
+    """Flag a suspected mistake if 0/1 predictions seem really to be grades (1 for correct)."""
+    # Grades are mostly 1 whatever the label is. So are a lenient judge's answers, and predictions
+    # of a common class, so names that say which is meant come first.
     runs = [run for _, _, run in seen.named_runs()]
     is_plain = seen.kind in ("class", "probability", "number")
     if not is_plain or any(run.example is not None or run.class_probabilities for run in runs):

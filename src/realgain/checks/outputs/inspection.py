@@ -71,7 +71,7 @@ class Outputs:
 
     @cached_property
     def labels_follow_each_other(self) -> bool:
-        """Whether neighbouring labels are alike, as in a series or a sorted file."""
+        """Whether labels in adjacent rows tend to be alike, as in a time series or sorted file."""
         kind = "class" if self.kind == "probability" else self.kind
         labels = self.truth.reshape(len(self.truth), -1)[:, 0]
         return bool(agreement(kind, labels, labels)(1).sum() > 4 * math.sqrt(len(labels)))
@@ -288,7 +288,7 @@ class Inspection:
         reading: Reading | None = None,
         withholds: bool = True,
     ) -> Doubt:
-        """Build a warning that the outputs of `runs` (by default, all) may contain a mistake.
+        """Return a `Doubt` (a suspected mistake) about the outputs of `runs`, by default all runs.
 
         `reading` reruns the comparison with the mistake undone, such as with the classes
         renumbered. If `withholds` is True, the report names a winner only if that rerun agrees.

@@ -1,4 +1,4 @@
-"""Numbers, probabilities and grades that were rounded, clipped, saturated or filled in."""
+"""Detects numeric outputs that were rounded, clipped or filled in, unlike another model's."""
 
 import math
 from collections.abc import Callable, Iterator

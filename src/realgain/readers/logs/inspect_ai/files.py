@@ -221,7 +221,7 @@ def _header(header: dict[str, Any]) -> LogHeader:
 
 
 def _without_secrets(value: Any) -> Any:
-    """Return a task's argument without any keys or addresses inside it, such as a grader's."""
+    """Return `value` without any dict entries named like secrets (API keys, URLs), at any depth."""
     if isinstance(value, dict):
         return {k: _without_secrets(v) for k, v in value.items() if k not in vocabulary.SECRET}
     return list(map(_without_secrets, value)) if isinstance(value, list) else value
@@ -316,7 +316,10 @@ def _costs(sample: dict[str, Any], model: str) -> dict[str, float]:
 
 
 def _answers(sample: dict[str, Any]) -> list[str]:
-    """Return a sample's choices and right answers, sorted so that shuffling changes nothing."""
+    """Return a question's answer choices and then its correct answers, in one list.
+
+    Both are sorted, so that shuffling the choices does not change the list.
+    """
     choices = sample.get("choices") or []
     by_letter = dict(zip(string.ascii_uppercase, choices, strict=False))
     right = [by_letter.get(target, target) for target in several(sample.get("target"))]
