@@ -37,7 +37,7 @@ def is_flat(*arrays: Floats) -> bool:
 
 
 def indexes(size: int) -> Ints:
-    """Return a read-only `np.arange(size)`, which is shared by all who ask while it is in use."""
+    """Return `np.arange(size)` as a read-only array, shared between callers to save memory."""
     if (found := _INDEXES.get(size)) is None:
         found = _INDEXES[size] = np.arange(size)
         found.flags.writeable = False

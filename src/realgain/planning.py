@@ -96,7 +96,11 @@ def plan(
 
 
 def _refuse_unplanned(require: Sequence[str], metric: str, *, has_pilot: bool) -> None:
-    """Raise for a requirement on the scores that a plan for `metric` would not be enough for."""
+    """Raise InputError if the amount of data needed to meet a requirement cannot be planned.
+
+    A plan covers only the difference between two models on `metric`. So a requirement on another
+    metric, or a fixed minimum for a score, is refused.
+    """
     for text in require:
         demand, given = Demand.of(text), flag("require", text)
         if demand.is_floor:

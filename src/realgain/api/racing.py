@@ -48,14 +48,14 @@ def race(
         models: For each model, the baseline first, a function from an example to its score: a
             number, True or False, or a dict of the scores that `score` names. It may be async.
         log: A CSV file that gets each result as it arrives. A second call resumes from it, and
-            `compare` reads it. Of an exception it keeps only the type; the text goes to standard
-            error. Give a model a new name when you change it.
+            `compare` reads it. If a model raises, only the exception's type is logged; its text
+            goes to standard error. Give a model a new name when you change it.
         n_jobs: How many calls run at once.
         require: Stop when this gate is shown to pass or to fail, instead of at the verdict.
         min_effect: The smallest difference that matters. A gap shown to be smaller ends the race.
         missing: What a function that raises, or returns None, counts as: the "worst" answer, or an
             example to "drop". By default the race stops, and the next call tries that one again.
-            So it does in any case once a model has failed 20 times in a row.
+            The race always stops once a model has failed 20 times in a row.
         id: The field that names an example. By default a usual name such as "id", or its place.
         score: The names of the scores.
         lower_is_better: Scores that should be small; True serves for a single score.

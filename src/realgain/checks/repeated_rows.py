@@ -36,11 +36,12 @@ Sign = tuple[str, Bools]
 
 
 def doubt_repeats(analysis: Analysis, table: Table, given: Sequence[Any]) -> Iterator[Doubt]:
-    """Yield a `Doubt` if the examples seem to recur. The verdict must then hold on one repeat.
+    """Flag as a suspected mistake data that seems to hold each example several times.
 
-    `table` is the first source's, and `given` the sources as they came. An unnamed index of either
-    may show which rows are one example.
+    The verdict is then held back unless it also holds with each example counted once.
     """
+    # `table` is the first input's table, and `given` the inputs as the user passed them. An unnamed
+    # index of either may show which rows are the same example.
     examples = analysis.dataset.examples
     declared = any(map(examples.columns, ("id", "repeat", "group", "time", "dataset", "query")))
     if declared or analysis.groups is not None or analysis.by_score or examples.keyed_by_design:
@@ -74,7 +75,11 @@ def doubt_repeats(analysis: Analysis, table: Table, given: Sequence[Any]) -> Ite
 
 
 def _signs(seen: Inspection, others: list[Column]) -> Iterator[Sign]:
-    """Yield each sign that the examples recur. `others` are the columns that have no role."""
+    """Yield each piece of evidence that the table holds the same examples several times.
+
+    Each is (a description, a mask that keeps one copy of each example). `others` are the table's
+    unused columns, which may number the repeats.
+    """
     truth, fold = seen.decoded.truth, seen.dataset.examples.fold
     if truth is not None and truth.ndim > 1:
         return
@@ -116,14 +121,20 @@ def _sorted_by(values: Array, order: Ints) -> Ints:
 
 
 def _first_share(seen: Inspection, truth: Array, kept: Ints) -> Bools:
-    """Return a mask of the first `kept[i]` rows of the i-th smallest label, in the file's order."""
+    """Return a row mask that keeps only the first few rows of each label, in the file's order.
+
+    `truth` has each row's label. `kept` says how many rows to keep of each label, in sorted order.
+    """
     rows = _sorted_by(truth, seen.order)
     _, starts, which = np.unique(truth[rows], return_index=True, return_inverse=True)
     return _mask(seen, rows[np.arange(len(rows)) - starts[which] < kept[which]])
 
 
 def _recurring(keys: Ints, order: Ints) -> Ints | None:
-    """Return the rows of each key, as a matrix, if many keys all recur equally often."""
+    """Group the row indexes by key, and return a matrix with one key's indexes in each row.
+
+    Returns None unless there are many keys, and all occur equally often and at least twice.
+    """
     counts = np.unique(keys, return_counts=True)[1]
     if np.ptp(counts) or counts[0] < 2 or len(counts) < LEAST_ROWS:
         return None
@@ -131,7 +142,10 @@ def _recurring(keys: Ints, order: Ints) -> Ints | None:
 
 
 def _are_rounds(codes: Ints, truth: Array | None) -> bool:
-    """Whether `codes` number several equal parts of the rows, which have the same labels."""
+    """Whether the rows, grouped by `codes`, look like several passes over the same examples.
+
+    The groups must be equally large and, if the labels (`truth`) are known, hold the same labels.
+    """
     sizes = np.bincount(codes + 1)[1:]
     if len(sizes) < 2 or np.ptp(sizes) or sizes[0] < LEAST_ROWS or sizes.sum() < len(codes):
         return False
@@ -157,11 +171,13 @@ def _period(seen: Inspection) -> int | None:
 
 
 def _are_one_example(seen: Inspection, rows: Ints, others: Ints) -> bool:
-    """Whether `rows` are like `others`, also in how two of the models differ on them.
+    """Whether the rows at indexes `rows` and `others` seem to be the same examples, pair by pair.
 
-    Only a gap that recurs makes a verdict too sure. A season that is hard for every model has none,
-    and nor have two or three rare errors that line up by chance.
+    Their outputs must be nearly the same, or else be similar and show the same differences between
+    models.
     """
+    # Only a difference between models that recurs makes a verdict too sure. A season that is hard
+    # for every model has none, and nor have two or three rare errors that line up by chance.
     if not 0 < (alike := _likeness(seen, rows, others)) <= _NEARLY_EQUAL:
         return alike > 0
     first, *rest = (
@@ -173,7 +189,10 @@ def _are_one_example(seen: Inspection, rows: Ints, others: Ints) -> bool:
 
 
 def _likeness(seen: Inspection, rows: Ints, others: Ints) -> float:
-    """Return `_correlation`, or 0 if it is weak or the labels of `rows` and `others` differ."""
+    """Return how strongly the outputs at indexes `rows` correlate with those at `others`.
+
+    Returns 0 if the correlation is weak, or if any two paired rows have different labels.
+    """
     truth = seen.decoded.truth
     if truth is not None and (truth[rows] != truth[others]).any():
         return 0.0
@@ -182,7 +201,11 @@ def _likeness(seen: Inspection, rows: Ints, others: Ints) -> float:
 
 
 def _correlation(seen: Inspection, rows: Ints, others: Ints) -> float:
-    """Return how the outputs of `rows` and `others` correlate, beyond what the labels explain."""
+    """Return the correlation between the outputs at two lists of row indexes, paired in order.
+
+    Similarity that comes only from having the same label is removed first. The result is averaged
+    over the first two runs.
+    """
     truth, found = seen.decoded.truth, []
     for run in seen.decoded.runs[:2]:
         first, second = (_residuals(run.values, truth, each) for each in (rows, others))
@@ -192,7 +215,10 @@ def _correlation(seen: Inspection, rows: Ints, others: Ints) -> float:
 
 
 def _residuals(values: Array, truth: Array | None, rows: Ints) -> Floats:
-    """Return the ranks of the outputs of `rows`, less the mean of the rows with that label."""
+    """Return how high each output in `rows` ranks, relative to the mean rank for its true label.
+
+    `values` has every row's output, and `truth` every row's label.
+    """
     own = values[rows].reshape(len(rows), -1).max(axis=1)
     ranks = np.unique(own, return_inverse=True)[1].astype(float)
     if truth is None:

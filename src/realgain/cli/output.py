@@ -87,7 +87,10 @@ class Output:
     )
 
     def validate(self) -> None:
-        """Refuse outputs that cannot be written, before the work, which may take long."""
+        """Raise InputError if the output flags conflict, or name files that cannot be written.
+
+        This is checked up front, as the comparison may take long.
+        """
         from realgain.readers.sources import TABLE_SUFFIXES
 
         if self.examples and self.no_examples:
@@ -127,7 +130,10 @@ class Output:
             raise InputError(f"{given} is written as CSV. End its name in .csv.")
 
     def refuse_replacing_data(self, sources: Sequence[str]) -> None:
-        """Refuse to replace what may be a model's predictions, as `--changes *.csv` would."""
+        """Raise InputError if an output flag would overwrite a file that may hold the user's data.
+
+        This happens when the shell expands `--changes *.csv`, for example.
+        """
         marked = [("changes", self.changes, _CHANGES_MARK)] if self.changes else []
         of_data = {".json", *(Path(each).suffix.lower() for each in sources)} - {"", ".md", ".tex"}
         for report in self.report:

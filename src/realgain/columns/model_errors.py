@@ -1,4 +1,4 @@
-"""Raise errors, with advice, for a wide table in which it is unclear which columns are models."""
+"""Raise errors, with advice, when it is unclear which of a table's columns hold the models."""
 
 from realgain import vocabulary
 from realgain.columns import contents
@@ -114,7 +114,10 @@ def refuse_grades_as_outputs(columns: Assignment) -> None:
 
 
 def _refuse_twins(columns: Assignment, *, wants_all: bool) -> None:
-    """Raise if a model has two of the columns, as with `LR_pred` and `LR_proba`."""
+    """Raise InputError if two columns taken for different models seem to belong to one model.
+
+    `LR_pred` and `LR_proba` are such a pair.
+    """
     graded = "label" not in columns.roles
     kinds: dict[str, list[str]] = {}
     own: dict[str, dict[str, str]] = {}
@@ -183,7 +186,10 @@ def _true_classes(samples: dict[str, Column]) -> str | None:
 
 
 def _ways_to_name_models(columns: Assignment, samples: dict[str, Column]) -> str:
-    """Return advice on how to name the models, with the likeliest `model_column` if any."""
+    """Return advice, for an error message, on how to tell realgain where a table's models are.
+
+    It suggests the column most likely to hold the models' names, if there is one.
+    """
     names = [
         name
         for name, cells in samples.items()

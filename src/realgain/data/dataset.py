@@ -1,4 +1,4 @@
-"""The models' outputs, lined up on one list of examples."""
+"""Defines `Dataset`, which holds the test examples and every model's outputs for them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -71,7 +71,7 @@ class Examples:
         return next(iter(self.columns(role)), None)
 
     def with_role(self, role: str, *columns: Column) -> "Examples":
-        """Return a copy that uses `columns` for `role`, such as "group", instead of its own."""
+        """Return a copy in which `columns` are used for the purpose `role`, such as "group"."""
         return replace(self, by_role={**self.by_role, role: columns})
 
     @property

@@ -83,7 +83,7 @@ def shared_outputs(parts: list[TablePart], options: Options) -> SharedOutputs:
 
 
 def outputs_read(options: Options) -> set[str]:
-    """Return which of "prediction" and "probability" the metrics need, if a model has both."""
+    """Return which outputs the chosen metrics need: "prediction", "probability" or both."""
     return {
         "probability" if kind == "probability" else "prediction" for kind in options.output_types
     } or {"prediction"}
@@ -156,10 +156,11 @@ def _as_wins(models: dict[str, list[Run]]) -> dict[str, list[Run]]:
 
 
 def _answer_rows(pairing: Pairing, number: int) -> tuple[Ints | None, Ints | None]:
-    """Return (row indexes that put table `number` in example order, each of those rows' example).
+    """Return how to line up the rows of the `number`-th table with the shared list of examples.
 
-    The index is −1 for an example that the table lacks. The second array is None unless examples
-    have several sampled answers. Both are None if the tables are matched by row order.
+    The result is (the table's row indexes in example order, the example that each of them answers).
+    A row index of −1 means that the table lacks that example. The second array is None unless
+    examples have several sampled answers. Both are None if the tables are matched by row order.
     """
     if pairing.examples is None:
         return None, None

@@ -1,4 +1,4 @@
-"""`Sample`: every model's outputs on the same test data, and the statistics that tests share."""
+"""Defines `Sample`, which holds the models' outputs and computes what statistical tests need."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -33,17 +33,17 @@ def influence_of(scorer: Scorer, units: Units) -> Influence:
 
 
 def values_by_part(models: ModelAnswers, codes: Ints) -> dict[str, Floats]:
-    """Return each model's score on each fold, task or other part, averaged over its runs.
+    """Return each model's score on each subset of the examples, averaged over the model's runs.
 
-    `codes` has each example's part. Parts without examples are left out.
+    `codes` numbers each example's subset, such as its fold or task. Empty subsets are left out.
     """
     return {name: own.mean(axis=0) for name, own in run_values_by_part(models, codes).items()}
 
 
 def run_values_by_part(models: ModelAnswers, codes: Ints) -> dict[str, Floats]:
-    """Return each model's scores as a table: a row for each run, and a column for each part.
+    """Return a matrix of scores for each model: a row per run, a column per subset of examples.
 
-    `codes` has each example's part, such as its fold or its task.
+    `codes` numbers each example's subset, such as its fold or task.
     """
     if models.metric.scorer is Mean:
         parts = Units.groups(codes).of_example
@@ -117,7 +117,7 @@ class Sample:
         return Sample(self.metric, self.answers, units, self.resampling, self.scorers)
 
     def only(self, models: Iterable[str], resamples: int) -> "Sample":
-        """Return a copy that holds only `models`, and is set to draw `resamples` resamples."""
+        """Return a copy with only `models`, whose bootstrap will use `resamples` resamples."""
         answers = {name: self.answers[name] for name in models}
         scorers = {name: self.scorers[name] for name in answers}
         return Sample(
@@ -252,9 +252,9 @@ class Sample:
     ) -> tuple[Callable[[Floats], Floats], Floats, Bools]:
         """Prepare to test whether two models differ, by swapping their outputs on random examples.
 
-        Returns (difference, counts, mask). Identical examples may be merged: `counts` says how many
-        each merged example stands for, and `mask` whether the models differ on it. The function
-        `difference` takes how many of each to swap, and gives the models' difference in the metric.
+        Identical examples may be merged into one entry. Returns a tuple of: a function from how
+        many examples of each entry are swapped to the resulting difference in the metric; the
+        number of examples in each entry; and a mask of the entries on which the two models differ.
         """
         sample, counts = self._patterns([baseline, candidate])
         pair = [sample.answers[baseline], sample.answers[candidate]]

@@ -1,4 +1,4 @@
-"""Scores that are graded already, such as a judge's rating or a log's accuracy on each example."""
+"""Turns already computed scores, such as a judge's rating of each example, into a metric."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -58,9 +58,9 @@ def are_shares(dataset: Dataset, score: str) -> bool:
 
 
 def decode_scores(metric: MetricDefinition, dataset: Dataset, options: Options) -> Decoded:
-    """Read each run's column of ready-made scores into an array.
+    """Convert each run's column of already computed scores to a numeric array.
 
-    With it comes a function that gives the worst score, to stand in for a missing one.
+    Each array is paired with a function that gives a worst-case score to use for missing ones.
     """
     runs = dataset.runs()
     columns = [metric.column_of(run) for run in runs]

@@ -59,7 +59,7 @@ class Column:
         return f"{place}, row {row}" if row else place
 
     def row(self, index: int) -> int:
-        """Return the number of the source's row that holds this cell; 0 if there is none."""
+        """Return the row number, counted from 1, that cell `index` had in its file; 0 if none."""
         return int(index + 1 if self.rows is None else self.rows[index])
 
     def row_numbers(self) -> Ints:
@@ -122,7 +122,7 @@ class Column:
         return self._parsed[0]
 
     def numbers(self) -> Floats:
-        """Return the cells as floats, NaN if missing. Raise InputError at any other non-number."""
+        """Return the cells as floats, NaN if missing. Raise InputError if one is not a number."""
         numbers, unreadable = self._parsed
         if unreadable.any():
             index = int(unreadable.argmax())

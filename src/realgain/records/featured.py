@@ -12,9 +12,10 @@ def by_score(comparisons: list[Comparison]) -> list[Comparison]:
 
 
 def featured(comparisons: list[Comparison], requirements: list[Requirement]) -> int:
-    """Return the index of the comparison whose numbers a report opens with.
+    """Return the index of the comparison that a report shows first.
 
-    That is the one that decided the gate, if there is one, and else the best-scoring candidate's.
+    That is the one behind a pass/fail requirement, preferring a failed one. If there is no such
+    comparison, it is the best-scoring candidate's.
     """
     for requirement in sorted(requirements, key=lambda each: each.met):
         if requirement.comparison is not None:

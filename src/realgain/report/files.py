@@ -27,7 +27,10 @@ def write_whole(path: str | PathLike[str], data: bytes) -> None:
 
 
 def holds_something_else(path: Path, mark: bytes) -> bool:
-    """Whether the path is a file with contents whose start lacks the regular expression `mark`."""
+    """Whether `path` is a non-empty file that realgain does not seem to have written.
+
+    `mark` is a regular expression that is found near the start of realgain's own files.
+    """
     try:
         if not path.is_file() or _is_descriptor(path):
             return False

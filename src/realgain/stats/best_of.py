@@ -64,21 +64,26 @@ class Luck:
         return min(float(np.interp(p_value, self.p_values, self.chances)), 1.0)
 
     def level(self, alpha: float) -> float:
-        """Return the raw p-value that the best candidate needs to be significant at `alpha`."""
+        """Return the largest uncorrected p-value at which the best candidate is significant.
+
+        `alpha`, such as 0.05, is the cut-off after correcting for having picked the best of many.
+        """
         return float(np.interp(alpha, self.chances, self.p_values))
 
 
 class JointNoise:
-    """Simulates the sampling noise in many models' scores, with similar models erring alike.
+    """Simulates how many models' scores would vary together from one test set to another.
 
-    It gives the corrections for picking the best candidate, and each candidate's standard error.
+    This shows how much of the best candidate's lead could be luck.
     """
 
     def __init__(self, residuals: Iterator[Floats], candidates: int, seed: int) -> None:
-        """Simulate the noise from `residuals`, which yields the baseline's, then each candidate's.
+        """Simulate how the models' scores would vary by chance from one test set to another.
 
-        A model has a residual for each row or group. Their dot product is two models' covariance.
+        `residuals` yields an array for the baseline, then one for each candidate. Each holds how
+        much every example or group contributes to the random error in that model's score.
         """
+        # The dot product of two models' residuals is the covariance of their scores.
         draws = int(np.clip(_DRAWN_VALUES // (candidates + 1), _LEAST_DRAWS, _MOST_DRAWS))
         with ThreadPoolExecutor(1) as other_core:
             draw = np.random.default_rng(seed).standard_normal
@@ -99,14 +104,19 @@ class JointNoise:
             self._draws = _square_root(scaled @ scaled.T) @ normal.result()
 
     def luck_in_gain(self, hidden: int) -> Luck:
-        """Return the correction for the best candidate's gain over the baseline.
+        """Return a correction for the p-value of the best candidate's gain over the baseline.
 
-        `hidden` counts the candidates that were tried but not given.
+        It allows for the luck in picking the best of many. `hidden` counts further candidates that
+        the user tried, but whose results are not in the data.
         """
         return Luck.of_draws(self._draws[:-1][self.gain_errors > 0], hidden)
 
     def luck_in_score(self, hidden: int) -> Luck:
-        """Return the correction for the best candidate's own score, rather than for its gain."""
+        """Return a correction for the luck in the best candidate's own score, as the best of many.
+
+        `hidden` counts further candidates that the user tried, but whose results are not in the
+        data.
+        """
         varies = self.own_errors > 0
         if (self._baseline_error > _MOST_NOISIER * self.own_errors[varies]).any():
             return Luck.of_count(int(varies.sum()) + hidden)

@@ -47,7 +47,10 @@ def of_answered(dataset: Dataset, model: str) -> str:
 
 
 def of_design(examples: Examples) -> list[list[str]]:
-    """Return each role, such as group or weight, with a hash of what its columns hold."""
+    """Return hashes of the columns that shape the analysis, such as groups, folds and weights.
+
+    Each entry is the columns' purpose, then a hash of each column, as in `["group", "3fa9..."]`.
+    """
     order = np.argsort(examples.ids(np.arange(len(examples))), kind="stable")
 
     def of_cells(column: Column) -> str:

@@ -1,4 +1,7 @@
-"""Compares candidates with an anchor: a fixed model, such as the last release, to keep up with."""
+"""Checks that candidates are not worse than a fixed reference model, such as the last release.
+
+That model is called the anchor.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -25,7 +28,7 @@ _MARK = " (anchor)"
 
 
 def names_a_model(anchor: Any) -> bool:
-    """Whether the `anchor` option is a model's name, as against a file or data in memory."""
+    """Whether `anchor`, the user's reference model, is given by name and not as a file or data."""
     if not isinstance(anchor, str):
         return False
     path = _path_of(anchor)
@@ -87,9 +90,10 @@ def open_against_anchor(main: MemoryBackend, result: Verdicts, options: Options)
 
 
 def _complete(backend: MemoryBackend) -> MemoryBackend:
-    """Return `backend`, or raise InputError if examples that the anchor never saw count as wrong.
+    """Return `backend`, after checking that the reference model is not penalised for absent rows.
 
-    Otherwise the anchor would be easier to keep up with each time that the test set grew.
+    Raises InputError if that model (the anchor) was never run on some examples, and missing answers
+    get the worst score. That would make it too easy to match.
     """
     analysis, name = backend.analysis, backend.pairs.models[0]
     if analysis.options.missing == "worst":

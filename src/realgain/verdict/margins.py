@@ -46,11 +46,12 @@ def with_absolute_margins(
 
 
 def refuse_unclear_margins(given: Options, absolute: Options, family: Family) -> None:
-    """Raise InputError if a slice meets the gate only as `10%` is a share of the overall score.
+    """Raise InputError if passing a requirement depends on what a percentage margin is taken of.
 
-    Taken as a share of the slice's own score, the margin would fail it. `given` has the margins as
-    the user wrote them, and `absolute` has them in the metrics' units.
+    On a subset of the data (a slice), `10%` may mean 10% of the baseline's overall score, or of its
+    score on that subset. This raises if the subset passes only with the first meaning.
     """
+    # `given` has the margins as the user wrote them, and `absolute` in the metrics' units.
     sizes = given.min_effect
     for tested, each in family.results:
         share = sizes.get(each.metric) if isinstance(sizes, dict) else sizes

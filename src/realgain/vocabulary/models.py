@@ -77,9 +77,9 @@ def shared_part(columns: Sequence[str]) -> str:
 
 
 def measure_in(columns: Sequence[str]) -> str:
-    """Return what the names of models' columns say was measured, or "" if they only name models.
+    """Return the measured quantity that the models' column names mention, or "" if there is none.
 
-    It is `turns` for `old_turns` and `new_turns`, and nothing for `qwen_7b` and `qwen_14b`.
+    It is "turns" for `old_turns` and `new_turns`, and "" for `qwen_7b` and `qwen_14b`.
     """
     shared, own = _shared_and_own(columns)
     words = [word for word in shared if word not in MODEL and word not in _DESCRIBES_A_MODEL]
@@ -92,9 +92,10 @@ def measure_in(columns: Sequence[str]) -> str:
 
 
 def model_and_kind(column: str, *, graded: bool) -> tuple[str, str]:
-    """Split a column's name into the model's, and the kind of output or (if `graded`) of score.
+    """Split a column's name into (the model's name, the kind of value that the column holds).
 
-    Both `LR_proba` and `y_proba_LR` give ("lr", "proba"), and `LR` gives ("lr", "").
+    Both `LR_proba` and `y_proba_LR` give ("lr", "proba"), and `LR` gives ("lr", ""). If `graded`,
+    the kind is a score's name, such as "accuracy".
     """
 
     def is_a_kind(word: str) -> bool:

@@ -78,7 +78,10 @@ def _is_meant_to_guess(run: Outputs | Listed) -> bool:
 
 
 def _is_at_chance(seen: Inspection, run: Outputs) -> bool:
-    """Whether the run does no better than guessing, though its name does not say that it should."""
+    """Whether the run does no better than guessing at the labels.
+
+    False if there is too little data to tell, or if the model's name says it is meant to guess.
+    """
     # Beside a strong model, a little agreement is more likely to be luck than skill.
     # Unrelated series, which both drift, agree by luck far more often.
     best = max(each.z for each in seen.runs)
@@ -90,11 +93,12 @@ def _is_at_chance(seen: Inspection, run: Outputs) -> bool:
 
 
 def guessing_on_leaderboard(seen: Inspection, *, but: set[str]) -> Check | None:
-    """Return a note that names a leaderboard's models that are not shown to beat guessing.
+    """Return a note that lists the leaderboard's models that may be no better than guessing.
 
-    Leaderboards often have hopeless models, so it is no warning. But shuffled rows look the same.
-    The models in `but` are left out.
+    The models in `but` are not listed. Returns None if there is none to list.
     """
+    # Leaderboards often have hopeless models, so this is no warning. But shuffled rows look the
+    # same, so it is worth a note.
     if not seen.is_leaderboard or seen.kind not in _WITH_CHANCE:
         return None
     names = [run.name for run in seen.runs if run.model not in but and _is_at_chance(seen, run)]

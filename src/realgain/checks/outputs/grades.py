@@ -22,7 +22,7 @@ Conversion = tuple[str, Callable[[Floats], Floats]]
 
 
 def failure_code(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if a score such as −1 or 9999 seems to stand for a failure."""
+    """Flag as a suspected mistake a score, such as −1 or 9999, that seems to be an error code."""
     values = run.values
     if values.min() >= 0 and values.max() < 999:
         return None
@@ -36,9 +36,9 @@ def failure_code(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def signed(seen: Inspection) -> Doubt | None:
-    """Return a warning if a lower-is-better score holds signed errors, not absolute ones.
+    """Flag as a suspected mistake error scores that are signed, where absolute ones are needed.
 
-    A model that predicts far too low would then look best.
+    As lower is better, a model that predicts far too low would look best.
     """
     if seen.kind != "score" or seen.metric.higher_is_better:
         return None
@@ -80,11 +80,12 @@ def all_alike(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def other_scale(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if the model of `run` seems scored on another scale than another model.
+    """Flag as a suspected mistake a model whose scores seem on a different scale from another's.
 
-    Examples are percent against fractions, or marks out of 10 against marks out of 5. A model's
-    runs are judged together, at its first: each may be a single score, and all may need converting.
+    Examples are percent against fractions, or marks out of 10 against marks out of 5.
     """
+    # A model's runs are judged together, when called with its first run: each may be a single
+    # score, and all may need converting.
     runs = [each for each in seen.runs if each.model == run.model]
     if run is not runs[0] or seen.dataset.preference or (peer := seen.peer(run)) is None:
         return None
@@ -156,7 +157,7 @@ def _other_ratings(own: Floats, other: Floats) -> Conversion | None:
 
 
 def opposed(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if one model scores high on the examples where another scores low.
+    """Flag as a suspected mistake a model that scores high where another scores low.
 
     Models mostly find the same examples hard, so one may record errors and the other successes.
     """

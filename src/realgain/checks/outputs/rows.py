@@ -53,7 +53,7 @@ def constant_stretch(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def _marked(mask: Bools) -> Ints:
-    """Return the positions where `mask` is True, once a True has been added at each end."""
+    """Return the indexes of the True values in `[True, *mask, True]`."""
     return np.flatnonzero(np.concatenate([[True], mask, [True]]))
 
 
@@ -101,7 +101,10 @@ def _longest_stretch_share(same: Bools) -> float:
 
 
 def guessing_at_end(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if a model starts guessing part-way through the file, unlike another."""
+    """Flag as a suspected mistake a run that falls to guessing part-way through the file.
+
+    Returns None if another model's results fall off there too.
+    """
     size = len(run.values)
     if size < 2 * _LEAST_ROWS or (peer := seen.peer(run)) is None:
         return None
@@ -142,7 +145,7 @@ def _means(values: Floats, starts: Array) -> tuple[Floats, Floats]:
 
 
 def sorted_alone(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if the outputs are in sorted order, as if sorted without their labels."""
+    """Flag as a suspected mistake outputs that seem to have been sorted without their labels."""
     values, peer = run.values, seen.peer(run)
     if len(values) < 2 * _LEAST_ROWS or values.ndim > 1 or peer is None:
         return None
@@ -160,9 +163,9 @@ def sorted_alone(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def repeated_batch(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Return a warning if the outputs repeat every n rows, as if one batch were saved repeatedly.
+    """Flag as a suspected mistake outputs that look like one batch saved over and over.
 
-    Only usual batch sizes are tried for n. Returns None if none fits.
+    That is, they repeat every n rows, where n is a usual batch size.
     """
     head, peer = run.values[:_FIRST_STRETCH], seen.peer(run)
     if len(head) < 2 * _LEAST_ROWS or peer is None or run.z > 0.6 * peer.z:

@@ -185,7 +185,7 @@ def unnegated_losses(scorers: Any) -> list[str]:
 
 
 def with_losses(table: Table, losses: Collection[str]) -> Table:
-    """Return the table with lower taken as better for `losses`, whatever they are named."""
+    """Return the table with the score columns named in `losses` marked as lower-is-better."""
     kinds = {n: ScoreKind(False) if n in losses else k for n, k in table.facts.scores.items()}
     return replace(table, facts=replace(table.facts, scores=kinds))
 

@@ -265,7 +265,10 @@ def _refuse_sweep(
 
 
 def swept(origin: str, settings: list[str]) -> InputError:
-    """Return the error for runs that would pass for retrainings, though their `settings` differ."""
+    """Return an InputError saying that one model's runs differ in settings, not only by chance.
+
+    `settings` names those that differ, such as the learning rate.
+    """
     ignoring = flag("ignore", settings if settings[1:] else settings[0])
     return InputError(
         f"{origin}: runs of one model differ in {quoted(settings)}, not only by chance. "

@@ -55,11 +55,11 @@ def _unit(references: pl.Series) -> tuple[str, str]:
 
 
 def _forms(lines: Array) -> pl.Series:
-    """Return the texts with each word that has a digit replaced by 0.
+    """Return the texts with ids and numbers masked: "error req42" becomes "error 0".
 
-    Error messages that differ only in a request's id then look alike. A text with no other words
-    stays as it is, since it may be an answer in figures.
+    Error messages that differ only in a request's id then match.
     """
+    # A text with no other words stays as it is, since it may be a numeric answer.
     texts = as_series(lines)
     forms = texts.str.replace_all(_WORD_WITH_A_DIGIT, "0")
     return forms.zip_with(forms.str.contains(r"\pL").fill_null(False), texts)
