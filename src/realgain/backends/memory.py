@@ -48,12 +48,10 @@ class MemoryBackend(Backend):
         unread: Sequence[Any] | None = None,
         short_runs: bool = True,
     ) -> None:
-        """Pair the models' rows, search them for duplicates and groups, and set up the tests.
-
-        `unread` is the user's raw input, kept so that it can be read again with other options. If
-        `short_runs` is False, a training run whose log ends early counts as failed.
-        """
+        """Pair the models' rows, look for duplicate or related ones, and set up the tests."""
+        # `unread` is the user's raw input, kept so that it can be read again with other options.
         self.sources, self.unread = sources, unread
+        # If `short_runs` is False, a training run whose log ends early counts as failed.
         dataset = align(sources, options, all_pairs=all_pairs, short_runs=short_runs)
         self.audit = find_copies(dataset.examples, options)
         self.analysis = analysis = Analysis.of(dataset, self.audit, options, all_pairs=all_pairs)

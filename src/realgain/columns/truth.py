@@ -149,7 +149,7 @@ def unnamed_truths(others: Sequence[Column], outputs: Sequence[Column]) -> list[
 def _explains_agreement(truth: Column, outputs: Sequence[Column]) -> bool:
     """Whether the column `truth` behaves like the true labels, not like another model's scores.
 
-    It does if it explains nearly all the correlation between the first two models' `outputs`.
+    It does if two models' `outputs` resemble each other only because both resemble `truth`.
     """
     # With unrelated errors, corr(a, b) = corr(a, truth) * corr(b, truth). A third model's scores
     # explain far less, since they are noisy too.

@@ -39,7 +39,7 @@ class TablePart(ResolvedTable):
 
 
 def without_markers(cells: Column) -> Column:
-    """Return a numeric column with cells such as NA made blank. Among words, NA stays a word."""
+    """Blank out cells such as NA if the rest of the column is numeric; else change nothing."""
     blanked = cells.blanking(MARKERS)
     if blanked is cells or blanked.values.null_count() == len(cells):
         return cells

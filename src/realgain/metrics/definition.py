@@ -1,4 +1,4 @@
-"""What a metric declares about itself and about the outputs that it takes."""
+"""Classes that describe a metric: the model outputs that it needs, and how it scores them."""
 
 import math
 from collections.abc import Callable
@@ -28,7 +28,7 @@ _FEW_MISSES = 10
 
 @dataclass(frozen=True)
 class RunOutputs:
-    """One run's outputs as an array, with a row for each answer."""
+    """The predictions or scores from one training run of a model, as an array."""
 
     values: Array
     worst: Callable[[Any], Array] | None = None
@@ -195,12 +195,12 @@ class MetricDefinition:
         )
 
     def trials_near_an_end(self, answers: Answers, share: float) -> float | None:
-        """Return a rate's denominator if the rate, such as precision, is near 0 or 1; else None.
+        """Return how many rows a rate such as recall is out of, if it is near 0 or 1; else None.
 
-        `share` is the rate's value. Near means under 10 successes or under 10 failures, where the
-        usual confidence interval is too narrow.
+        For a recall (`share`) of 48 out of 50, it returns 50. Near means under 10 hits or misses.
         """
         trials = self.trials(answers) if self.trials else 0
+        # With so few hits or misses, the usual confidence interval is too narrow.
         return trials if trials > 0 and min(share, 1 - share) * trials < _FEW_MISSES else None
 
     def terms_of(self, truth: Array | None, output: Array) -> Array:
@@ -267,9 +267,9 @@ class MetricDefinition:
 
 
 def probability_table(run: Run) -> Floats | None:
-    """Return the run's probabilities as an array with a row per answer and a column per class.
+    """Stack a model's probability columns, one for each class, into an array of rows × classes.
 
-    None if the run has no column for each class, or also has a column of predictions.
+    Returns None if `run` has no such columns, or also has a column of predictions.
     """
     if run.output is not None or run.prediction is not None or not run.class_probabilities:
         return None

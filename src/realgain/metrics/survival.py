@@ -87,11 +87,10 @@ def _is_signed(times: Floats, scores: Floats) -> bool:
 
 
 def _doubts_of_events(dataset: Dataset) -> Iterator[Finding]:
-    """Flag survival data in which it is unclear whose event (such as death) really occurred.
+    """Warn if it is unclear which rows' times end in an event, such as death, and which do not.
 
-    If the user named no `event` column, yield a note, and a `Doubt` (a suspected mistake) for
-    columns that could be it. Also yield a `Doubt` if the column has a name like "censored", as its
-    1s may then mean "no event".
+    That is so if the user named no `event` column, or one with a name like "censored", where a 1
+    may mean "no event".
     """
     if (column := dataset.examples.column("event")) is None:
         message = "Every time was taken as an observed event."
@@ -167,7 +166,10 @@ def _as_times_or_risks(
 
 
 def lead_over_chance(truth: Ints, scores: Floats) -> float:
-    """Return a rough z-score for how much better than chance `scores` rank the survival times."""
+    """Return how clearly `scores` beat random guessing at ordering the survival times in `truth`.
+
+    0 is no better than guessing, and above about 2 is unlikely to be luck (a rough z-score).
+    """
     if not (events := int((truth % 2 == 0).sum())):
         return 0.0
     rows = np.arange(len(truth))

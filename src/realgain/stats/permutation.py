@@ -22,10 +22,11 @@ def paired_permutation(
 ) -> Inference:
     """Test whether two models differ, by swapping their outputs on random examples or groups.
 
-    Identical examples are stored once, and `counts` says how many copies each has. The function
-    `difference` takes how many copies of each to swap, and returns the models' score difference.
+    The p-value is small if the swaps rarely give a score difference as large as the real one.
     """
+    # Identical examples are stored once, and `counts` says how many copies each has.
     units = len(counts)
+    # `difference` takes how many copies of each to swap, and returns the score difference.
     observed = float(difference(np.zeros((1, units)))[0])
     # Exchanging a unit on which the models agree changes nothing.
     movable = round(counts[differing].sum())
@@ -90,10 +91,9 @@ def unpaired_permutation(
 def _tally(
     observed: float, values: Floats, tolerance: float, least_p: float, *, enumerated: bool
 ) -> Inference:
-    """Return a test result whose p-value says how often chance matches the `observed` difference.
+    """Turn the score differences from shuffling two models' outputs (`values`) into a result.
 
-    `values` has the two models' score difference after each shuffle of their outputs. Those at
-    least as far from zero as `observed` count.
+    Its p-value is the share of them that are at least as far from 0 as the real one, `observed`.
     """
     # An arrangement on which the metric is undefined counts against significance.
     undefined = ~np.isfinite(values)

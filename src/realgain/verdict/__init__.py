@@ -1,1 +1,1 @@
-"""Runs the checks on a result, withholds doubtful verdicts, and decides if requirements are met."""
+"""Decides whether a result can be trusted, and whether it meets a goal such as `recall>=0.7`."""

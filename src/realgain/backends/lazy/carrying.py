@@ -1,4 +1,4 @@
-"""Adjust the result on all the rows by effects that were measured on a sample."""
+"""Estimate how a fix or check that was run only on a sample would change the full results."""
 
 import math
 from collections.abc import Callable
@@ -83,11 +83,10 @@ def widened(scope: Scope, inflation: Callable[[Pair], float]) -> Design:
 def carried(
     full: list[Scope], before: list[Scope], after: list[Scope], examples: int | None
 ) -> list[Scope]:
-    """Estimate how a correction to the input, tried on a sample, would change the full results.
+    """Estimate the results on all rows (`full`) after an input fix that was tried on a sample.
 
-    `before` and `after` hold the sample without and with the correction, such as renumbered
-    classes. Returns `full` (all the rows) with its scores shifted as far as the sample's were.
-    `examples` is the sample's size, or None if its two versions cannot be matched row by row.
+    If renumbering the classes took the sample's accuracy from 0.5 (`before`) to 0.8 (`after`),
+    the accuracy in `full` goes up by 0.3.
     """
     own, given, changed = (
         {(each.design.metric.name, each.slice): each for each in scopes}
@@ -100,6 +99,7 @@ def carried(
             if name != (metric if (metric, None) in own else first):
                 continue
             if (metric, part) in changed and (name, part) in given:
+                # `examples` is the sample's size, or None if its two versions' rows do not match.
                 moved.append(_moved(scope, given[name, part], changed[metric, part], examples))
             elif (name, part) not in given and name == metric:
                 moved.append(scope)

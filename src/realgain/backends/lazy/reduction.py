@@ -343,13 +343,13 @@ def _level(score: str) -> str:
 
 
 def _summable(terms: MetricColumns, within: str) -> MetricColumns:
-    """Return `terms`, a metric and its column names, in a form that can be computed from sums.
+    """Change the metric in `terms`, if need be, so that it can be computed from column sums.
 
-    Only ROC AUC needs a change: its raw scores are swapped for columns that say how well each row
-    is ranked among the rows with the same value in column `within`.
+    Only ROC AUC needs this: it is made to read precomputed ranks instead of raw scores.
     """
     if not terms.metric.is_auc:
         return terms
+    # These columns say how well each row is ranked among rows with the same value in `within`.
     outputs = {model: [f"{name}_{within}"] for model, (name,) in terms.outputs.items()}
     return replace(
         terms, metric=replace(terms.metric, scorer=placements.placed_auc), outputs=outputs

@@ -74,14 +74,15 @@ class SuiteMean(Estimand):
     def by_run(self, model: str, cells: Sequence[Floats]) -> Floats:
         """Return a model's scores (`cells`, an array for each task) as one table of tasks × runs.
 
-        If a run skipped a task, that task's mean fills in. The task's other scores are then moved
-        away from the mean, so that the filling does not make the result look more certain.
+        If a run skipped a task, that task's mean fills the gap.
         """
         if model not in self.gapped:
             return np.array(cells)
         run = np.unique(self.gapped[model], return_inverse=True)[1]
         sizes, runs = np.array([*map(len, cells)]), run.max() + 1
         task, means = np.repeat(np.arange(len(cells)), sizes), np.array([*map(np.mean, cells)])
+        # Filling with the mean would make a task look less noisy than it is, so its real scores
+        # are spread out to compensate.
         stretch = np.sqrt(runs * (runs - 1) / np.maximum(sizes * (sizes - 1), 1))
         table = np.repeat(means[:, None], runs, axis=1)
         table[task, run] += (np.concatenate(cells) - means[task]) * stretch[task]

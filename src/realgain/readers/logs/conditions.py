@@ -1,8 +1,4 @@
-"""Compare the conditions under which the models' answers were produced and graded.
-
-A reader records what its log shows for each row. Only when all the sources are read can one
-model's conditions be set against another's.
-"""
+"""Check in evaluation logs that the models were run and graded alike, e.g. at one temperature."""
 
 import math
 from collections import Counter
@@ -53,7 +49,8 @@ class _Model:
 
 
 def with_differences(tables: Sequence[Table], options: Options) -> Iterator[Table]:
-    """Yield the tables, with findings added where the models were run or graded differently."""
+    """Yield the tables, with warnings attached if the models were run or graded differently."""
+    # This needs every model's log, so it cannot be done while each is being read.
     logs = [table for table in tables if isinstance(table, LogTable) and table.conditions]
     models = [model for table in logs for model in _models(table, options)]
     uses = Counter(model.name for model in models)
@@ -251,16 +248,15 @@ def _unequal_setup(model: _Model, usual: _Model) -> Iterator[Finding]:
 
 
 def _differing(first: _Settings, second: _Settings) -> dict[str, str]:
-    """Return {setting: text such as `temperature 0 and 0.7`} for shared settings that differ.
-
-    Nested settings are compared too. One that only one side sets counts as `default` on the other.
-    """
+    """Describe the settings that differ, as in {"temperature": "temperature 0 and 0.7"}."""
     if first == second:
         return {}
     found: dict[str, str] = {}
     for key, value in first.items():
+        # A top-level setting that only one side has is skipped.
         other = second.get(key, value)
         if not isinstance(value, str) and not isinstance(other, str):
+            # A nested one counts as `default` on the side that lacks it.
             unset = dict.fromkeys([*value, *other], "default")
             options = _differing({**unset, **value}, {**unset, **other})
             found |= {f"{key}'s {name}": f"{key}'s {words}" for name, words in options.items()}

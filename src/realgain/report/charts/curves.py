@@ -40,7 +40,7 @@ def charts(result: Verdicts, every: Sequence[LearningCurves]) -> list[Chart]:
 def mean_and_reach(runs: Sequence[Floats], alpha: float) -> tuple[Floats, Floats, Floats]:
     """Average several runs' learning curves over the training steps that all of them cover.
 
-    Returns the steps, the mean at each, and the half-width of its t confidence interval.
+    Returns (steps, means, margins). Mean ± margin is a confidence interval: 95% if `alpha` is 0.05.
     """
     steps = np.unique(np.concatenate([run[0] for run in runs]))
     steps = steps[
