@@ -1,4 +1,4 @@
-"""Build a `Dataset` from rows that are lined up, and record how each column was used."""
+"""Build a `Dataset` once the models' rows are matched by example, and note each column's use."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -74,14 +74,11 @@ def _roles_played(
 
 
 def _uses(parts: list[TablePart], played: Mapping[str, object]) -> tuple[ColumnUse, ...]:
-    """Return a record for each input column of what it was used for, such as the label, and why.
-
-    `played` is keyed by the purposes that the comparison needed. A column with any other purpose is
-    marked as not needed.
-    """
+    """Return a record for each input column of what it was used for, such as the label, and why."""
     found: dict[str, ColumnUse] = {}
     for uses in {id(part.schema.uses): part.schema.uses for part in parts}.values():
         for use in (use for use in uses.values() if use.name not in found):
+            # The keys of `played` are the roles that the comparison needed.
             if use.role not in (None, "model", *played):
                 others = [str(use.role), *use.other_roles]
                 use = replace(use, role=None, reason="it is not needed", other_roles=others)

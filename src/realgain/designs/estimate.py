@@ -25,18 +25,15 @@ FRAGILE = "the metric is undefined once a single unit is left out"
 
 
 def error_terms(values: Floats) -> ErrorTerms:
-    """Return the indexes of `values`, and how much each value adds to the error of their mean.
-
-    Each amount is the value's distance from the mean, scaled so that the squares add up to the
-    mean's squared standard error.
-    """
+    """Return (0, 1, 2..., each value's contribution to the uncertainty of the values' mean)."""
+    # They are scaled so that their squares add up to the variance of the mean.
     size = len(values)
     return np.arange(size), (values - values.mean()) / math.sqrt(size * (size - 1))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A score, or a difference of two scores, with its variance and degrees of freedom."""
+    """A score, or a difference of two scores, together with how uncertain it is."""
 
     value: float
     variance: float
@@ -53,11 +50,7 @@ class Estimate:
     def of(
         cls, sample: Sample, model: str, baseline: str | None, codes: tuple[int, Ints] | None = None
     ) -> "Estimate":
-        """Return `model`'s score, minus `baseline`'s if given, with that number's variance.
-
-        `codes`, such as (`GROUP`, each group's id), labels the data used, so that `covariance` can
-        later tell which groups two estimates have in common.
-        """
+        """Return `model`'s score, minus `baseline`'s if given, and how uncertain that number is."""
         # The variance comes from the jackknife or, if the metric is not smooth, the bootstrap.
         if sample.metric.smooth:
             own = sample.gap(baseline, model) if baseline else sample.influence(model)
@@ -65,6 +58,7 @@ class Estimate:
                 return cls(own.value, np.nan, 0)
             if codes is None or len(codes[1]) != len(own.drops):
                 return cls(own.value, own.variance, own.df)
+            # `codes` is, say, (GROUP, each group's id). `covariance` finds shared groups by it.
             terms = own.residuals * np.sqrt(own.counts / (1 - own.shares))
             return cls(own.value, own.variance, own.df, {codes[0]: (codes[1], terms)})
         models = [baseline, model] if baseline else [model]
@@ -79,24 +73,21 @@ class Estimate:
         return replace(self, variance=floor.variance) if floor.variance > self.variance else self
 
     def scaled(self, factor: float, df: float) -> "Estimate":
-        """Return a copy with the variance multiplied by `factor`, and `df` degrees of freedom."""
+        """Return a copy with the variance multiplied by `factor`, and its `df` field replaced."""
         shared = {k: (units, terms * factor**0.5) for k, (units, terms) in self.shared.items()}
         return Estimate(self.value, self.variance * factor, df, shared)
 
     @property
     def parts(self) -> tuple[Part, ...]:
-        """This estimate's variance, split by cause, such as training runs and test examples.
-
-        Each `Part` holds a variance and its degrees of freedom.
-        """
+        """This estimate's variance, split by cause, such as training runs and test examples."""
         rest = self.variance - sum(part.variance for part in self.rough)
         return (*self.rough, Part(max(rest, 0), self.df))
 
     @property
     def overall_df(self) -> float:
-        """The degrees of freedom to use for this estimate in an ordinary t-test.
+        """How much data the variance was measured from: about n − 1 for n independent examples.
 
-        They reflect how much data its variance was measured from: fewer give a wider interval.
+        Statisticians call this the degrees of freedom. The fewer, the less the variance is trusted.
         """
         # With this number, a plain t-test is as cautious as the `t_test` method.
         return equivalent_df(self.parts)

@@ -51,9 +51,9 @@ def run_test(sample: Sample, test: HypothesisTest, baseline: str, candidate: str
 def without_spread(
     sample: Sample, test: HypothesisTest, baseline: str, candidate: str
 ) -> Inference | None:
-    """Return a fallback test result if the models' difference does not vary across the data.
+    """Return a test result if the gap between the models is the same throughout the data.
 
-    Ordinary tests cannot run then, as there is no standard error. None means run `test` as usual.
+    The usual tests need a gap that varies. Returns None if `test` can run as usual.
     """
     estimate = sample.value(candidate) - sample.value(baseline)
     if not sample.differing(baseline, candidate).any():
@@ -173,7 +173,7 @@ def _permutation(sample: Sample, baseline: str, candidate: str) -> Inference:
 def with_interval_of(result: Inference, other: Inference) -> Inference:
     """Return a copy of the test result `result` that borrows the confidence interval of `other`.
 
-    The interval is adjusted so that it does not contradict the p-value of `result`.
+    If the two disagree on whether the models differ, the interval is widened or dropped.
     """
     assert result.p_value is not None
     interval = agreeing(other.interval, result.p_value)
@@ -190,9 +190,9 @@ def _on_ranks(
     baseline: str,
     candidate: str,
 ) -> Inference:
-    """Test whether one model tends to outscore the other, by the sign or Wilcoxon `test`.
+    """Test whether one model tends to outscore the other, and count its wins, ties and losses.
 
-    The result also counts the examples or groups on which the candidate wins, ties and loses.
+    `test` is given the candidate's score minus the baseline's on each example or group.
     """
     # `efficiency` is the share of the data with which a t-test would be equally sensitive.
     gaps = differences(sample, baseline, candidate)

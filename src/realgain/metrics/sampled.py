@@ -41,13 +41,13 @@ def any_pass(k: int, draws: Floats, passes: Floats) -> Floats:
 def refuse_few_draws(
     name: str, model: str, draws: Floats, place: Callable[[int], str], examples: Floats | int = 1
 ) -> None:
-    """Raise if an example has fewer than the k sampled answers that pass@k or pass^k needs.
+    """Raise if an example has too few sampled answers for the metric `name`: 3 for pass@5, say.
 
-    `name` is the metric's, and `draws` counts each example's answers. `place(i)` names example i
-    for the message. If the counts are grouped, `examples` says how many examples have each.
+    `draws` counts each example's answers, and `place(i)` names example i for the message.
     """
     stem, k = name[:5], int(name[5:])
     if (few := draws < k).any():
+        # One entry of `draws` may stand for several examples. `examples` says how many.
         least, short = int(draws.min()), round((few * examples).sum())
         raise InputError(
             f"{name} needs at least {k} samples of each example, and {model} has fewer for "

@@ -17,14 +17,14 @@ class Pieces:
     """What is added to the row numbers of each file."""
 
     def column(self, cells: Column) -> "JoinedColumn":
-        """Return `cells` as a column whose messages name each cell's own file."""
+        """Wrap the column `cells`, so that an error about a cell can name the file it came from."""
         own = {each.name: getattr(cells, each.name) for each in fields(Column)}
         return JoinedColumn(**own, pieces=self)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class JoinedColumn(Column):
-    """A column whose messages name the file that a cell came from, and its row there."""
+    """A column concatenated from several files, which knows each cell's original file and row."""
 
     pieces: Pieces
 

@@ -56,11 +56,12 @@ class Influence:
 
 
 def effective_df(shares: Floats, counts: Floats) -> float:
-    """Return the degrees of freedom for a t-test on groups that may differ in size.
+    """Return how much independent data some groups of rows amount to (the degrees of freedom).
 
-    It is n − 1 for n equal groups, and less for unequal ones (Bell and McCaffrey 2002). `shares`
-    has each group's fraction of the rows, and `counts` how many such groups there are.
+    It is n − 1 for n groups of equal size, and less if a few large groups dominate. There are
+    `counts[i]` groups that each hold the fraction `shares[i]` of the rows.
     """
+    # The formula is from Bell and McCaffrey (2002).
     if counts.sum() < 2:
         return 0.0
     if is_flat(shares, counts):

@@ -26,9 +26,9 @@ def is_constant(values: Floats, tolerances: Floats) -> bool:
 
 
 def snapped(values: Floats, tolerances: Floats) -> Floats:
-    """Return `values` with round-off removed, so that ties and zeros are exact.
+    """Return `values` with floating-point round-off removed, so that ties and zeros are exact.
 
-    A value within its tolerance of zero becomes zero, and absolute values that close become equal.
+    For example, [1e-17, 0.3, -0.30000000000000004] becomes [0, 0.3, -0.3].
     """
     sizes = np.where(np.abs(values) > tolerances, np.abs(values), 0.0)
     order = np.argsort(sizes)

@@ -66,7 +66,7 @@ class Outputs:
 
     @cached_property
     def z(self) -> float:
-        """How far this run does better than guessing, as a z-score: about 0 if it only guesses."""
+        """How clearly this run beats guessing: about 0 if it guesses, and rarely over 3 by luck."""
         return float(self.gain_over_chance.sum() / math.sqrt(len(self.values)))
 
     @cached_property
@@ -107,7 +107,7 @@ class Inspection:
 
     @cached_property
     def kind(self) -> str:
-        """The kind of output: class, probability, number, risk, text, score or a kind of list."""
+        """What the model outputs, such as "class", "probability", "text" or "boxes" in an image."""
         takes = self.metric.takes
         if takes is LABEL_SETS:
             return "sets"
@@ -121,7 +121,10 @@ class Inspection:
 
     @cached_property
     def classes(self) -> Decoded:
-        """The labels and predictions as class numbers, before a binary metric merges classes."""
+        """The labels and predictions as class numbers: 0, 1, 2...
+
+        All classes stay distinct, even if the metric only tells one of them from the rest.
+        """
         if self.metric.takes is CLASSES or self.analysis.options.threshold is not None:
             return self.decoded
         return CLASSES.decode(self.metric, self.dataset, self.analysis.options)
@@ -258,10 +261,9 @@ class Inspection:
         return self.decoding(words, changed)
 
     def decoding(self, words: str, decoded: Callable[[], Decoded]) -> Reading:
-        """Return a rerun of the comparison on corrected labels and outputs from `decoded()`.
+        """Return a plan to redo the comparison on the labels and outputs that `decoded()` returns.
 
-        It shows whether the verdict holds once a suspected mistake is undone. `words` describe it
-        in the report.
+        `words` describe the change in the report, such as "with the classes renumbered".
         """
 
         def decode(_metric: MetricDefinition, _dataset: Dataset, _options: Options) -> Decoded:
