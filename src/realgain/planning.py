@@ -46,12 +46,13 @@ def plan(
     rows: int | None,
     power: float | None,
 ) -> PlanResult:
-    """Work out how many examples are needed to detect `difference` or to meet a requirement.
+    """Work out how many examples are needed to detect a `difference` between two models' scores.
 
-    Given `rows`, work out what that many can detect. `power` is the wanted chance of success. The
-    scores' variability comes from trial results in `sources`, or else from `sd` or `discordance`
-    (the share of examples that only one of the two models gets right).
+    Given a number of `rows`, work out how small a difference that many can detect.
     """
+    # `power` is the wanted chance of success. A requirement in `options` may set the goal instead.
+    # The scores' variability comes from trial results in `sources`, or else from `sd` or
+    # `discordance` (the share of examples that only one of the two models gets right).
     refuse_broken_fork()
     options = resolved(options)
     target = between("power", power, 0.5 - 1e-9, 1, "0.8") or 0.8
@@ -96,10 +97,9 @@ def plan(
 
 
 def _refuse_unplanned(require: Sequence[str], metric: str, *, has_pilot: bool) -> None:
-    """Raise InputError if the amount of data needed to meet a requirement cannot be planned.
+    """Raise InputError if a pass condition in `require` is one that no plan can be made for.
 
-    A plan covers only the difference between two models on `metric`. So a requirement on another
-    metric, or a fixed minimum for a score, is refused.
+    That is a fixed minimum, such as `recall>=0.7`, or a condition on a metric other than `metric`.
     """
     for text in require:
         demand, given = Demand.of(text), flag("require", text)

@@ -19,10 +19,8 @@ _CONTEXT = 60
 def sample_pairs(
     kind: Literal["exact", "near", "leak"], links: Links, earlier: Examples, later: Examples
 ) -> list[CopyPair]:
-    """Return a few pairs of duplicates to show, ranging from the most to the least similar.
-
-    `links` lists all the pairs, each an example of `earlier` and its copy in `later`.
-    """
+    """Pick a few of the duplicate pairs in `links` to show, from the most to the least similar."""
+    # Each link joins an example of `earlier`, such as the training set, to its copy in `later`.
     # No example of `earlier` is shown twice.
     links = links.take(np.unique(links.earlier, return_index=True)[1])
     order = np.argsort(-links.similarity, kind="stable")

@@ -1,1 +1,1 @@
-"""Holds the data for a comparison: rows in memory or in a query engine, or head-to-head votes."""
+"""Holds the data to compare: rows in memory or in a database, or votes on which model won."""

@@ -1,4 +1,4 @@
-"""Numbers as a table prints them, each with the range that rounds to it."""
+"""Parses rounded scores, as quoted in a paper: 91.2 stands for anything from 91.15 to 91.25."""
 
 import math
 import re
@@ -70,7 +70,10 @@ def _share(given: Any, rows: int) -> Printed:
 
 
 def shares(values: tuple[Any, Any], rows: int) -> list[Printed]:
-    """Read two accuracies, each written as 0.912, 91.2, 91.2% or 912/1000."""
+    """Parse two accuracies, written as 0.912, 91.2, 91.2% or 912/1000, into numbers from 0 to 1.
+
+    `rows` is the size of the test set.
+    """
     both = [_share(value, rows) for value in values]
     most = max(each.value for each in both)
     if all(each.text.isdecimal() for each in both) and 1 < most <= rows != 100:

@@ -1,4 +1,4 @@
-"""Reads the totals and standard errors in two of lm-evaluation-harness's results files."""
+"""Reads each task's overall score and its uncertainty from two lm-eval results files."""
 
 import json
 import math

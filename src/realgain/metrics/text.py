@@ -116,10 +116,8 @@ def _sacrebleu_counts(
 
 
 def _bleu_of(sums: Floats) -> Floats:
-    """Return BLEU, from 0 to 100, from summed text lengths and n-gram counts.
-
-    An n-gram length with no match is smoothed as in sacreBLEU.
-    """
+    """Return the BLEU score, from 0 to 100, from text lengths and counts of matching phrases."""
+    # An n-gram length with no match is smoothed as in sacreBLEU.
     length, reference_length, matches, totals = sums[0], sums[1], sums[2:6], sums[6:10]
     unmatched = matches < 1e-9
     precisions = ratio(np.where(unmatched, 0.5 ** unmatched.cumsum(axis=0), matches), totals, 0.0)
@@ -141,7 +139,10 @@ def _chrf_of(sums: Floats) -> Floats:
 
 
 def _edit_counts(references: Array, outputs: Sequence[str], name: str, normalised: bool) -> Floats:
-    """Return (edit errors, reference length) for each text: in words for WER, else characters."""
+    """Return (edits needed to match the reference, length of the reference) for each output.
+
+    Both count words if `name` is "wer", else characters. `normalised` ignores case and punctuation.
+    """
     jiwer = import_extra("jiwer", extra="text", needed_for=name.upper())
     if references.ndim > 1:
         raise InputError(
@@ -205,7 +206,7 @@ def _bleu_for_script(
 def _doubts_of_prose(
     metric: MetricDefinition, dataset: Dataset, options: Options
 ) -> Iterator[Doubt]:
-    """Flag it as a suspected mistake if BLEU is scoring entity tags or single words, not prose."""
+    """Yield a warning if BLEU is used on single words or tags such as `B-PER`, not sentences."""
     # BLEU is the default for any files of lines, whatever they hold.
     references = _references(metric.label_of(dataset)).ravel()
     texts = pl.Series(references.tolist(), dtype=pl.String).drop_nulls()

@@ -1,4 +1,4 @@
-"""Let a reader suggest another way to interpret its input, in case the first is mistaken."""
+"""Lets a file parser suggest another way to interpret a file, in case its first is wrong."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

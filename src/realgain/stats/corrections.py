@@ -1,4 +1,4 @@
-"""Adjusts p-values and confidence intervals so that many comparisons do not yield false wins."""
+"""Makes tests stricter when there are many comparisons, since some would win by luck alone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,10 +20,11 @@ class Corrected:
 
 
 def correct(correction: str, p_values: Floats, hidden: int, alpha: float) -> Corrected:
-    """Adjust p-values for the number of comparisons, by the method named, such as "holm".
+    """Return the p-values, raised to allow for the lucky wins that many comparisons bring.
 
-    `hidden` more comparisons were made but are not in `p_values`. They count as p = 1.
+    `correction` names the method, such as "holm".
     """
+    # `hidden` counts comparisons that were made but are not in `p_values`. They count as p = 1.
     family = max(len(p_values) + hidden, 1)
     if correction == "none":
         return Corrected(p_values, alpha)
@@ -39,7 +40,7 @@ def correct(correction: str, p_values: Floats, hidden: int, alpha: float) -> Cor
 
 
 def _chances(alpha: float) -> Floats:
-    """Return the chances of a false win, `alpha` among them, that are read off random draws."""
+    """Return a sorted grid of probabilities from 0.002 to 1, including `alpha` if in range."""
     # Below these the draws are too few to beat Bonferroni's bound, which is tight there.
     return np.unique(np.append(np.geomspace(0.002, 1, 200), max(alpha, 0.002)))
 
@@ -47,11 +48,12 @@ def _chances(alpha: float) -> Floats:
 def max_t(
     p_values: Floats, covariance: Floats, pairs: Ints, hidden: int, alpha: float, seed: int
 ) -> Corrected:
-    """Adjust p-values so that making many comparisons does not produce false wins (max-T).
+    """Return the p-values, raised to allow for the lucky wins that many comparisons bring.
 
-    Correlated comparisons are penalised less. Each row of `pairs` is one comparison, as two indexes
-    into the scores' `covariance`. `hidden` counts other comparisons that were made.
+    How much luck can do is measured by simulating models that are all equally good.
     """
+    # This is the max-T method, which raises p-values less if the comparisons are correlated.
+    # `hidden` counts comparisons that were made but are not in `p_values`.
     smallest = _smallest_p_values(covariance, pairs, seed)
     chances = _chances(alpha)
     levels = np.clip(np.quantile(smallest, chances), chances / len(pairs), chances)
@@ -66,12 +68,13 @@ def max_t(
 def resampled_max_t(
     p_values: Floats, smallest: Sequence[Floats], others: int, hidden: int, alpha: float
 ) -> Corrected:
-    """Adjust p-values so that making many comparisons does not produce false wins.
+    """Return the p-values, raised to allow for the lucky wins that many comparisons bring.
 
-    Each is checked against the smallest p-values that chance gave on resampled data: `smallest` has
-    an array of those for each set of comparisons resampled together. `others` counts the
-    comparisons that were not resampled, and `hidden` those made but not in `p_values`.
+    How much luck can do is measured by repeating the tests on random redraws of the data.
     """
+    # `smallest` has each redraw's smallest p-value, in an array for each set of comparisons that
+    # were redrawn together. `others` counts those not redrawn, and `hidden` those made but not in
+    # `p_values`.
     # This max-T method also mends p-values that are a little off.
     chances = _chances(alpha)
     # Below the resamples' reach, the chance falls in proportion to the level.
@@ -86,10 +89,8 @@ def resampled_max_t(
 
 
 def _smallest_p_values(covariance: Floats, pairs: Ints, seed: int) -> Floats:
-    """Simulate equally good models many times, and return each simulation's smallest p-value.
-
-    Each row of `pairs` is one comparison, given as two indexes into the scores' `covariance`.
-    """
+    """Simulate equally good models many times, and return each simulation's smallest p-value."""
+    # Each row of `pairs` is one comparison: the indexes, in `covariance`, of its two scores.
     first, second = pairs.T
     own = covariance[first, first] + covariance[second, second]
     variance = own - 2 * covariance[first, second]
@@ -117,11 +118,9 @@ def _smallest_p_values(covariance: Floats, pairs: Ints, seed: int) -> Floats:
 
 
 def _largest_gap(values: Floats, first: Ints, second: Ints, spread: Floats) -> Floats:
-    """Return each simulation's largest difference between two paired scores, in standard errors.
-
-    `values` has a row for each score and a column for each simulation. `first` and `second` hold
-    each pair's row indexes, and `spread` the standard error of its difference.
-    """
+    """Return each simulation's largest gap between two scores, as a multiple of its usual noise."""
+    # `values` has a row for each score and a column for each simulation. `first` and `second` hold
+    # each pair's row indexes, and `spread` the standard error of its difference.
     # Pairs are taken in blocks that fit the CPU cache.
     largest = np.zeros(values.shape[1], dtype=values.dtype)
     for start in range(0, len(first), _PAIRS_AT_ONCE):

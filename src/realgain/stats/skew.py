@@ -1,4 +1,4 @@
-"""Detects data with a few extreme values, and provides a t-test that allows for them."""
+"""Detects data with a few extreme values, and tests such data more cautiously."""
 
 import math
 from dataclasses import replace
@@ -21,7 +21,11 @@ SMALL_SAMPLE = 100
 
 
 def moment(values: Floats, order: int, counts: Floats | None = None) -> float:
-    """Return the skewness (order 3) or kurtosis (4), or 0 if it is undefined."""
+    """Measure how lopsided the values are (`order=3`), or how prone to outliers (`order=4`).
+
+    `counts` says how often each value occurs. The result is 0 if the values are all the same.
+    """
+    # These are the skewness and the kurtosis. Values that are not finite also give 0.
     centred = values - np.average(values, weights=counts)
     if not np.isfinite(centred).all() or not centred.any():
         return 0.0
@@ -32,21 +36,28 @@ def moment(values: Floats, order: int, counts: Floats | None = None) -> float:
 
 
 def few_rows_carry(kurtosis: Floats | float, rows: float) -> Bools:
-    """Whether a few extreme rows cause most of the variance in data with this `kurtosis`."""
+    """Whether a few extreme rows cause most of the variation in data with this many `rows`.
+
+    `kurtosis` measures how prone the data are to outliers.
+    """
     # About `rows / kurtosis` rows account for the variance.
     return np.less(rows / np.maximum(kurtosis, 1), min(_LEAST_CARRYING, rows / 6))
 
 
 def too_skewed(skew: float, rows: float) -> bool:
-    """Whether the data are so skewed that `rows` rows probably miss the rare, extreme values."""
+    """Whether a sample of this many `rows` is too small to trust, given how lopsided it is.
+
+    `skew` is 0 for symmetric data, and far from 0 if rare, extreme values lie on one side.
+    """
     return abs(skew) > _CHANCE_SKEW and rows < min(SMALL_SAMPLE, _ROWS_PER_SQUARED_SKEW * skew**2)
 
 
 def skew_guarded(influence: Influence, test: str) -> Inference:
-    """Test whether an estimate differs from zero, allowing for a long tail in the data.
+    """Test whether an estimate differs from zero, more cautiously if the data are lopsided.
 
-    It takes the more cautious of the plain t-test and Hall's (1992) correction of it for skew.
+    `influence` holds the estimate and how much each example moves it. `test` names the result.
     """
+    # This takes the more cautious of the plain t-test and Hall's (1992) correction of it for skew.
     estimate, error, df = influence.value, math.sqrt(influence.variance), influence.df
     parts = influence.residuals / (1 - influence.shares) ** 0.5 / error
     # The skewness of the estimate: that of one unit, over the root of their number.

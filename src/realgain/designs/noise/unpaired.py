@@ -133,11 +133,9 @@ class Unpaired(NoiseModel):
         return float(gaps[is_defined].var()) if is_defined.mean() > 0.5 else math.nan
 
     def unpaired(self, baseline: str, candidate: str) -> Inference:
-        """Test the difference between two models that did not answer all the same examples.
-
-        If the examples seem not to have been assigned at random, there is a verdict only if it
-        holds whatever the missing scores would have been.
-        """
+        """Test the difference between two models that did not answer all the same examples."""
+        # If the examples seem not to have been assigned to the models at random, there is a verdict
+        # only if it holds whatever the missing scores would have been.
         pair = baseline, candidate
         if self.shared:
             result = self.shared.infer(*pair).reported_as(UNPAIRED.name)
@@ -204,8 +202,7 @@ class Unpaired(NoiseModel):
     def _extremes(self, baseline: str, candidate: str) -> list[Inference]:
         """Return two test results, with the missing scores filled in to favour each model in turn.
 
-        They are filled with the metric's best and worst values. The list is empty if the metric is
-        unbounded, or has no score for each row.
+        The list is empty unless each example has its own score, within fixed limits such as 0 to 1.
         """
         metric, either = self.estimand.metric, self.has[baseline] | self.has[candidate]
         if not (self.own[baseline].sample.scores and math.isfinite(metric.widest_difference)):

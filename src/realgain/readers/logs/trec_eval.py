@@ -32,7 +32,7 @@ def recognises(head: bytes, path: Path) -> bool:
 
 
 def read(paths: list[Path], options: Options) -> list[Table]:
-    """Return a table for each file, with a row for each query."""
+    """Read files of `trec_eval -q` output into a table each, with a row for each search query."""
     return [_table(path, options) for path in paths]
 
 

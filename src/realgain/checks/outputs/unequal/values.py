@@ -26,7 +26,7 @@ _CONTINUOUS = 20
 
 
 def in_values(seen: Inspection) -> Iterator[Step]:
-    """Flag each run whose numbers were rounded, clipped or filled in, unlike another model's."""
+    """Flag each model whose outputs seem rounded, clipped or filled in, unlike another's."""
     if seen.kind == "score" and all(is_binary(run.values) for run in seen.runs):
         return  # Right and wrong cannot be rounded or clipped.
     finest = sorted(seen.runs, key=lambda run: -len(np.unique(run.values[:_FIRST_ROWS])))
@@ -110,11 +110,11 @@ def _units(values: Floats, decimals: int) -> int:
 
 
 def _alike(seen: Inspection, run: Outputs, how: str, change: Callable[[Floats], Floats]) -> Reading:
-    """Return a rerun of the comparison with `change`, such as rounding, applied to every model.
+    """Describe a second comparison in which `change`, such as rounding, is applied to all models.
 
-    It shows whether the result arose only because the outputs of `run` alone were processed that
-    way. `how` describes the change in the report.
+    It shows whether the result arose only because one model's outputs (`run`) were so changed.
     """
+    # `how` describes the change in the report.
     # If the metric uses only the scores' order, as ROC AUC does, every model's scores are instead
     # made as coarse as those of `run`.
     if not seen.metric.takes.ranked:
@@ -212,7 +212,10 @@ def _piled_up(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
 
 
 def _is_zero_a_grade(seen: Inspection, run: Outputs, peer: Outputs) -> bool:
-    """Whether the zeros among the scores of `run` look like real grades, not failed API calls."""
+    """Whether a model's scores of 0 look like real grades, not stand-ins for failed API calls.
+
+    `run` holds its scores, and `peer` those of another model, for comparison.
+    """
     # Dice is 0 for every object that was missed, however well another model outlines it.
     if any(name in vocabulary.OVERLAP for name in (seen.metric.name, run.model)):
         return True
@@ -259,7 +262,7 @@ def _repeats(values: Floats) -> Bools:
 
 
 def _levels(values: Floats) -> Floats:
-    """Return `values` as they are or, for per-class probabilities, each row's highest."""
+    """Return one number for each row: its only value, or its highest class probability."""
     return values if values.ndim == 1 else values.max(axis=1)
 
 
@@ -268,7 +271,10 @@ def _is_one_value(some: Floats, every: Floats) -> bool:
 
 
 def _piles(values: Floats, *, is_graded: bool) -> list[float]:
-    """Return the values that occur suspiciously often, as a clipping limit or a default does."""
+    """Return the values that occur suspiciously often, as a clipping limit or a default does.
+
+    `is_graded` means that they are grades, such as a judge's ratings, and not predictions.
+    """
     distinct, counts = np.unique(values, return_counts=True)
     least = max(3 if is_graded else 5, len(values) / 100)
     if len(distinct) < _CONTINUOUS:
