@@ -1,1 +1,1 @@
-"""The public Python calls, such as `compare`. They connect the layers and hold no statistics."""
+"""The public Python functions, such as `compare`. They leave the statistics to other packages."""

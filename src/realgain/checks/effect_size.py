@@ -56,9 +56,9 @@ def _is_a_share(metric: MetricDefinition) -> bool:
 
 
 def check_effect_size(family: Family, options: Options) -> Check:
-    """Return the check on whether the differences are large enough to matter.
+    """Check whether the gaps between the models' scores are large enough to matter.
 
-    It passes only if every difference is shown to exceed `min_effect`.
+    It passes only if each is shown to exceed the user's minimum, `options.min_effect`.
     """
     comparisons, first = family.comparisons, family.comparisons[0]
     tally = Counter(each.practical for each in comparisons if each.practical)

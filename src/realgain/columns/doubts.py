@@ -1,6 +1,7 @@
 """Flags columns that may have been misread, such as predictions taken for scores.
 
-Each such `Doubt` can hold back the verdict, and names the options that would fix it.
+Each warning is a `Doubt`. It names the options that would fix it, and can stop a winner from being
+declared.
 """
 
 from collections.abc import Iterator, Mapping
@@ -97,10 +98,7 @@ def _truth(paired: PairedColumns, options: Options) -> list[Doubt]:
 
 
 def _to_grade_by(label: Column, output: Column) -> dict[str, object]:
-    """Return the options needed to redo the comparison with `label` as the true answers.
-
-    They set the positive class or the metric, for example, so that the rerun need not ask.
-    """
+    """Return the options, such as the metric, for scoring the `output` column against `label`."""
     options: dict[str, object] = dict.fromkeys(("higher_is_better", "lower_is_better", "test"))
     if label.values.null_count():
         options["ignore_label"] = ""
@@ -238,9 +236,9 @@ def _bare_scores(paired: PairedColumns, options: Options) -> list[Doubt]:
 
 
 def _draws(paired: PairedColumns) -> Iterator[Doubt]:
-    """Flag a suspected mistake if one of the id columns seems to number repeated answers.
+    """Warn if several answers to one question seem to be counted as separate examples.
 
-    With the id (question, sample), say, each question would count as several independent examples.
+    That happens if the id is made of two columns such as `question` and `sample`.
     """
     ids = paired.by_role.get("id", ())
     if len(ids) < 2 or paired.has("group", "time") or paired.first.roles.draw:
@@ -267,10 +265,8 @@ def _draws(paired: PairedColumns) -> Iterator[Doubt]:
 
 
 def _tasks(paired: PairedColumns) -> Iterator[Doubt]:
-    """Flag a suspected mistake if the `dataset` column may really name tasks of one benchmark.
-
-    Scores on such tasks should be averaged, not treated as separate data sets.
-    """
+    """Warn if the `dataset` column may name parts of one benchmark, such as MMLU's subjects."""
+    # Scores on such parts should be averaged, not treated as separate data sets.
     # The test for separate data sets only counts wins, so it would overlook a very large loss on a
     # few.
     for cells in () if paired.has("fold") else paired.by_role.get("dataset", ()):

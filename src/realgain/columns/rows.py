@@ -24,11 +24,11 @@ ROW_NUMBER = "index"
 
 
 def with_row_numbers(table: Table, options: Options, *, alone: bool) -> Table:
-    """Return the table, with row numbers added if they are needed as fold, run or example ids.
+    """Return the table, with a column of row numbers added if one is needed to identify rows.
 
-    They are needed for the output of scikit-learn's `cross_validate`, or if the user asked for
-    them.
+    It is needed for the output of scikit-learn's `cross_validate`, or if the user asked for it.
     """
+    # `alone` means that this is the only table.
     # Row numbers as ids would pair two files by position, with nothing to check that by.
     roles = ("fold", "run", "id") if alone else ("fold", "run")
     given = [name for role in roles for name in options.named(role) if isinstance(name, str)]
@@ -81,10 +81,7 @@ def refuse_learning_curves(parts: Sequence[ResolvedTable]) -> None:
 
 
 def _step_column(part: ResolvedTable) -> str | None:
-    """Return the column that numbers training steps, such as `epoch`, or None if there is none.
-
-    It counts only if no id, input, time or group shows the rows to be separate examples.
-    """
+    """Return the column that numbers training steps, such as `epoch`, or None if there is none."""
     roles = part.roles
     ids = [name for name in roles.id if name not in vocabulary.COUNTER]
     times = [name for name in roles.names("time") if name not in vocabulary.TIME]
@@ -92,6 +89,7 @@ def _step_column(part: ResolvedTable) -> str | None:
     named = [n for n in (*ids, *times, *part.schema.roleless) if n in vocabulary.STEP]
     for name in sorted(named, key=lambda n: -part.column(n).values.n_unique()):
         others = {*ids, *roles.input, *roles.names("time"), *roles.names("group")}
+        # Another id, input, time or group column shows that the rows are separate examples.
         if others - {name, *within} or part.is_key(*within):
             continue
         steps = contents.finite(part.column(name))

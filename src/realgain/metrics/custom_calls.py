@@ -35,7 +35,10 @@ def call(function: Any, labels: Array | None, rows: Array, index: Ints, **more: 
 
 @contextmanager
 def blaming(name: str, *, summed: bool = False) -> Iterator[None]:
-    """Turn any exception from the user's metric into an InputError that names the metric."""
+    """Turn any exception from the user's metric into an InputError that names the metric.
+
+    Set `summed` if the metric was made by `Metric.of_sums`, so that the error's advice fits it.
+    """
     try:
         yield
     except Exception as error:
@@ -51,10 +54,11 @@ def blaming(name: str, *, summed: bool = False) -> Iterator[None]:
 
 
 def value_of_sums(value: Any, name: str, sums: Floats) -> Floats:
-    """Compute a user's `Metric.of_sums` metric by calling its function `value` on `sums`.
+    """Compute a user's metric from totals over the rows, such as total errors and total words.
 
-    `sums` may hold many sets of totals, such as one per resample. Non-finite results become NaN.
+    `value` is the user's function of those totals. Infinite results become NaN.
     """
+    # `sums` may hold many sets of totals, such as one per resample.
     with blaming(name, summed=True), np.errstate(divide="ignore", invalid="ignore"):
         values = np.asarray(value(np.moveaxis(sums, 0, -1)), dtype=float)
         if values.shape != sums.shape[1:]:

@@ -198,7 +198,7 @@ def _top_accuracy(value: str) -> MetricDefinition:
 
 
 def _rows_of_class(answers: Answers, positive: bool) -> float:
-    """Return the total weight of the positive rows, or of the negative ones."""
+    """Count the positive rows, or the negative ones. A row with a weight of 2 counts twice."""
     return float(answers.weight.sum(where=answers.truth == positive))
 
 
@@ -218,7 +218,10 @@ def _operating_point(stem: str, value: str) -> MetricDefinition:
         return decoded
 
     def for_ties(metric: MetricDefinition, dataset: Dataset, options: Options) -> MetricDefinition:
-        """Return `metric`, set to estimate uncertainty by resampling if many scores are equal."""
+        """Return `metric`, marked as not smooth if a model gives many rows the same score.
+
+        Its error bars then come from recomputing it on random samples of the rows, not a formula.
+        """
         # The usual formula understates the uncertainty then, because a small move of the threshold
         # reclassifies all the tied rows at once.
         decoded = _decode(metric, dataset, options)
@@ -267,7 +270,10 @@ def _calibration_error(value: str | None = None) -> MetricDefinition:
 
 
 def among_top_rows(stem: str, k: int) -> MetricDefinition:
-    """Return precision or recall among the k rows that a classifier scores highest."""
+    """Build a metric such as `precision@100`, on the k rows that a classifier scores highest.
+
+    `stem` is "precision" or "recall".
+    """
 
     def decode(metric: MetricDefinition, dataset: Dataset, options: Options) -> Decoded:
         is_weighted = dataset.examples.column("weight") is not None
@@ -301,10 +307,9 @@ def among_top_rows(stem: str, k: int) -> MetricDefinition:
 
 
 def _doubts_of_one_list(metric: MetricDefinition, dataset: Dataset, message: str) -> list[Finding]:
-    """Flag as a suspected mistake that all rows were ranked together, not per user or query.
+    """Warn that a metric such as `precision@10` may be meant per user, not over all the rows.
 
-    Returns a `Doubt` for each column that is named like a group, such as a user id, and whose
-    values repeat.
+    Returns one warning, with `message` as its text, for each column that looks like a user id.
     """
     examples = dataset.examples
     return [

@@ -16,7 +16,7 @@ from realgain.readers.column import Column
 
 
 def thresholds_by_model(dataset: Dataset, options: Options) -> dict[str, float]:
-    """Return the threshold of each model that has one."""
+    """Return {model: the score from which a row counts as positive}, as set by `--threshold`."""
     if options.threshold is None:
         return {}
     if not isinstance(options.threshold, dict):
@@ -32,12 +32,13 @@ def thresholds_by_model(dataset: Dataset, options: Options) -> dict[str, float]:
 
 
 def threshold_for(model: str, scores: Column, thresholds: Mapping[str, float]) -> float:
-    """Return the model's threshold, rounded to float32 if its scores are. Raise if it has none."""
+    """Return the score from which this model's rows count as positive. Raise if none was set."""
     if model not in thresholds:
         raise InputError(
             f"{scores.place()} holds scores, and {quoted([model])} has no threshold. Give one for "
             f"each model, as in {flag('threshold', {**thresholds, model: 0.5})}."
         )
+    # Round the threshold as the scores were, so that a score equal to it stays equal.
     is_single = scores.values.dtype == pl.Float32
     return float(np.float32(thresholds[model])) if is_single else thresholds[model]
 

@@ -118,13 +118,16 @@ def shared_folder(files: Sequence[Path]) -> Path:
 def advice(files: Sequence[Path], shapes: Sequence[str], unknown: Sequence[str]) -> str:
     """Return a sentence that suggests a path pattern, such as `runs/{model}.csv`, for the files.
 
-    `shapes` are the files' relative paths, with placeholders for the parts already understood.
-    `unknown` has names, such as "model", for any further placeholders that are needed.
+    `shapes` are their relative paths, written like `bert/seed{seed}.csv`. Parts that still differ
+    between the files, here `bert`, take their names from `unknown`, such as ["model"].
     """
     fields = [f"{{{name}}}" for name in unknown if f"{{{name}}}" not in shapes[0]]
 
     def merged(names: Sequence[str], *, by_word: bool) -> str:
-        """Return a pattern that matches all these file or folder names, such as `run_{seed}`."""
+        """Return a pattern that matches all these file or folder names, such as `run_{seed}`.
+
+        With `by_word`, words that the names share are kept; otherwise a name is treated as a whole.
+        """
         # A part that differs uses up a placeholder from `fields`, or else becomes `*`.
         if len(set(names)) == 1:
             return names[0]
@@ -158,7 +161,10 @@ def advice(files: Sequence[Path], shapes: Sequence[str], unknown: Sequence[str])
 
 
 def advice_for_paths(files: Sequence[Path], *, of_one_model: bool) -> str:
-    """Return a sentence that suggests a pattern such as `runs/{model}.csv`, from paths alone."""
+    """Return a sentence that suggests a pattern such as `runs/{model}.csv`, from paths alone.
+
+    Set `of_one_model` if all the files are one model's, so that `{model}` is not suggested.
+    """
     # A run's folder may also hold its settings.
     results = [file for file in files if file.stem in vocabulary.RESULTS_FILE]
     if len({file.name for file in results}) > 1:

@@ -19,7 +19,10 @@ PICTURES = (".png", ".svg", ".pdf")
 
 
 def render(result: records.Record, format: str, *, examples: bool | None, verbose: bool) -> str:
-    """Return the result as text in this format."""
+    """Return the result as a report in `format`, such as "markdown" or "json".
+
+    `examples` says whether it may quote the test data, which could be private.
+    """
     match format:
         case "text":
             from realgain.report.terminal import as_text
@@ -45,7 +48,10 @@ def render(result: records.Record, format: str, *, examples: bool | None, verbos
 
 
 def contents(result: records.Record, path: Path, *, examples: bool | None, verbose: bool) -> bytes:
-    """Return the bytes to save at this path, in the format that its suffix names."""
+    """Return the bytes of the report to save at `path`, in the format that its suffix names.
+
+    `examples` says whether it may quote the test data, which could be private.
+    """
     suffix = path.suffix.lower()
     if suffix in PICTURES:
         from realgain.report.charts import picture

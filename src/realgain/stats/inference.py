@@ -1,8 +1,4 @@
-"""Defines `Inference`, the result of every statistical test, and helpers to build and combine them.
-
-A result's confidence interval holds the differences that its test does not reject, so the interval
-and the p-value always agree.
-"""
+"""Defines `Inference`, the result of every statistical test, and helpers that work on it."""
 
 import math
 from collections.abc import Callable
@@ -19,13 +15,16 @@ UNBOUNDED: Interval = (-math.inf, math.inf)
 
 
 class Noise(Protocol):
-    """An interface to predict a test's power: its chance of detecting a given true difference."""
+    """An interface for predicting how likely a test is to detect a difference despite the noise."""
 
     @property
     def standard_error(self) -> float: ...
 
     def power(self, difference: float, level: float, scale: float = 1.0) -> float:
-        """Return the chance of detecting a true `difference` with `scale` times the test data."""
+        """Return the chance of detecting a true `difference` with `scale` times the test data.
+
+        Detecting it means getting a p-value of at most `level`, such as 0.05.
+        """
 
 
 @dataclass(frozen=True)
@@ -51,9 +50,10 @@ def no_interval(level: float) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Look:
-    """Holds the evidence that two models differ, as a z-score, partway through an evaluation.
+    """Holds the evidence that two models differ, from one look at an unfinished evaluation.
 
-    It is not yet corrected for the false alarms that come from checking results repeatedly.
+    `z` is the difference in units of its noise. It does not allow for repeated looks, which
+    raise the chance of a false alarm.
     """
 
     test: str
@@ -117,7 +117,7 @@ class Inference:
 
     @property
     def details(self) -> dict[str, Any]:
-        """The test's extra figures, such as its effect size, for `details` in the JSON output."""
+        """The test's extra figures, such as its share of wins, for `details` in the JSON output."""
         found = self.extras | (self.outcomes or {})
         found |= {name: value for name in _DETAILS if (value := getattr(self, name)) is not None}
         found |= {key: True for name, key in _FLAGS.items() if getattr(self, name)}
@@ -193,16 +193,14 @@ def less_certain(main: Inference, floor: Inference) -> Inference:
 def with_wider_interval(
     result: Inference, interval: Callable[[float], Interval | None]
 ) -> Inference:
-    """Return `result` with the wider confidence `interval`, and a p-value raised to match it.
-
-    The new p-value is the significance level at which the interval just touches zero.
-    """
+    """Return `result` with the wider confidence `interval`, and a p-value raised to match it."""
     assert result.p_value is not None
 
     def excludes_zero(log_level: float) -> float:
         low, high = interval(math.exp(log_level)) or (0, 0)
         return 1 if low > 0 or high < 0 else -1
 
+    # The new p-value is the significance level at which the interval just touches zero.
     # The search stops just short of a level of 1, where every quantile is zero.
     p_value, least, most = 1.0, math.log(max(result.p_value, SMALLEST_P)) - 1e-9, math.log(0.999)
     if excludes_zero(most) > 0:
@@ -239,12 +237,14 @@ def invert(
     bounds: Interval = UNBOUNDED,
     precision: float = 1e-7,
 ) -> Callable[[float], Interval | None]:
-    """Turn a p-value function into one that gives the confidence interval at a significance level.
+    """Return a function that gives the confidence interval at a level, such as 0.05 for 95%.
 
-    `p(δ)` is the p-value for "the true difference is δ", and peaks at `centre`. The interval holds
-    every δ that is not rejected. `spread` is a rough standard error, which sets the search's step.
+    The interval is the range of values x around the estimate `centre` for which `p(x) >= level`.
+    `p(x)` is a p-value: it is small if the data rule out x as the models' true difference.
     """
 
+    # Built from `p`, the interval always agrees with the p-value. `spread` is a rough standard
+    # error.
     def interval(level: float) -> Interval | None:
         low, high = (_end(p, level, centre, spread, bound, precision) for bound in bounds)
         return (low, high) if math.isfinite(low) and math.isfinite(high) else None
@@ -260,9 +260,9 @@ def _end(
     bound: float,
     precision: float,
 ) -> float:
-    """Return one end of a confidence interval, searching from the estimate `centre` to `bound`.
+    """Return one end of a confidence interval: the x at which `p(x)` drops to `level`.
 
-    The end is the difference whose p-value, by `p`, falls to the significance level `level`.
+    The search goes from `centre` towards `bound`, in steps scaled by `spread`.
     """
     known: dict[float, float] = {}
 

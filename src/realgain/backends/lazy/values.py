@@ -90,10 +90,7 @@ class ValueScan:
     """A place in `JoinedRows.faults`."""
 
     def without(self, condition: nw.Expr, joined: JoinedRows) -> "ValueScan":
-        """Return a new scan of the columns' values, after rows meeting `condition` are dropped.
-
-        `joined` must already be without those rows.
-        """
+        """Return this scan updated for `joined`: the table minus the rows that met `condition`."""
         return _scan(joined, fetch(self.frame.filter(~condition)) if self.compact else None)
 
 
@@ -120,9 +117,9 @@ def _scan(joined: JoinedRows, patterns: pl.DataFrame | None) -> ValueScan:
 
 
 def _patterns(joined: JoinedRows) -> pl.DataFrame | None:
-    """Fetch each distinct combination of the columns' values, with the number of rows that have it.
+    """Fetch each distinct combination of the columns' values, with its number of rows.
 
-    Returns None if the rows have groups, or if there may be more than `limits.PATTERNS` of them.
+    Returns None if there may be too many combinations, or if there is a `--group` column.
     """
     seen = [field.seen.values for field in joined.values]
     combinations = np.prod([float(cells.n_unique()) for cells in seen])
@@ -218,8 +215,7 @@ def distinct_values(
 ) -> tuple[Examples, dict[str, list[Run]]]:
     """Build a small fake data set in which each column holds every value found in the real one.
 
-    Returns (the examples, each model's runs). Its rows mean nothing, but they let the in-memory
-    code choose the metric and the classes, and refuse bad values.
+    It stands in for the large table when choosing the metric and checking for bad values.
     """
     size = max(len(each.raw) for each in values.values())
     size += 3 if joined.has_draws else limits.PREVIEW_ROWS

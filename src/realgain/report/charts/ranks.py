@@ -33,7 +33,7 @@ def _place_ticks(total: int, most: int) -> list[int]:
 
 
 def intervals(board: Leaderboard) -> Chart:
-    """Return the chart of each model's place, with the range of places that it could hold."""
+    """Return a chart of each model's rank, with error bars such as "from 2nd to 5th"."""
     total, models = len(board.models), board.models[:_MOST_NAMED]
     rows = canvas.RowLabels([model.name for model in models])
     axis = f"place by {board.name}, with its rank interval"
@@ -146,11 +146,8 @@ def pair_matrix(board: Leaderboard) -> Chart:
 
 
 def cliques(board: Leaderboard) -> list[list[str]]:
-    """Return the groups of models that cannot be told apart, each as a list of names.
-
-    Within a group, no pair differs significantly, and the mean ranks across data sets are closer
-    than the "critical difference". The chart joins each group with a bar.
-    """
+    """Return the groups of models that are too close to tell apart, each as a list of names."""
+    # In a group, no pair differs significantly, and mean ranks are less than `limit` apart.
     ranks, limit = board.ranking.mean_ranks or {}, board.ranking.critical_difference or 0
     order = sorted(ranks, key=ranks.__getitem__)
     apart = {frozenset((p.baseline, p.candidate)) for p in board.pairs if wording.differs(p)}

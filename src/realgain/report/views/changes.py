@@ -1,4 +1,4 @@
-"""Tables of what a candidate fixed and broke, counted by class and by slice."""
+"""Tables of how many examples a new model does better on (fixed) or worse on (broke)."""
 
 from realgain import phrases
 from realgain.page_records import ChangeCounts, Changes
@@ -30,12 +30,12 @@ def summary(changes: Changes, noun: str) -> str:
 
 
 def gain(value: float, changes: Changes) -> str:
-    """Return how much better one example did, such as `+12.50 points` or `-0.675`."""
+    """Format the change in one example's score as text, such as `+12.50 points` or `-0.675`."""
     return phrases.gap(value, percent=bool(changes.unit), unit=False) + changes.unit
 
 
 def listed(counts: ChangeCounts) -> list[int]:
-    """Return the indexes of the classes or slices to show, from most harmed to most improved.
+    """Return the indexes of the table rows to show, from where the new model lost most to least.
 
     If there are too many, only those at the two ends are kept.
     """
@@ -45,7 +45,7 @@ def listed(counts: ChangeCounts) -> list[int]:
 
 
 def by_score(result: Record) -> list[Changes]:
-    """Return what each candidate fixed and broke, the best-scoring candidate first."""
+    """Return how each new model did better or worse than the old, by example; best model first."""
     if not isinstance(result, Verdicts):
         return []
     ordered = featured.by_score(result.comparisons)
@@ -55,9 +55,9 @@ def by_score(result: Record) -> list[Changes]:
 
 
 def of(result: Record, examples: bool | None) -> list[ReportTable]:
-    """Return tables of how many examples the best-scoring candidate fixed and broke.
+    """Return tables of how many examples the best new model did better or worse on than the old.
 
-    The counts are broken down by class and by slice (a named subset of the rows).
+    If `examples` is true, they may show free-text labels, which could be private.
     """
     best = by_score(result)[:1]
     return [map_text(table, visible) for each in best for table in tables(each, examples=examples)]
@@ -70,9 +70,9 @@ def are_classes(counts: ChangeCounts) -> bool:
 
 
 def tables(changes: Changes, *, examples: bool | None) -> list[ReportTable]:
-    """Return tables of how many examples a candidate fixed and broke, by class and by slice.
+    """Return tables of how many examples a new model did better or worse on, such as per class.
 
-    Labels that look like free text may be private, so their table needs `examples` to be true.
+    If `examples` is true, they may show free-text labels, which could be private.
     """
 
     def is_shown(counts: ChangeCounts) -> bool:

@@ -1,4 +1,4 @@
-"""Builds the report of the `claim` command on a published table, saying which of its wins hold."""
+"""Builds the `claim` command's report: which wins in a paper's table are more than chance."""
 
 from collections import Counter
 

@@ -41,17 +41,15 @@ def is_far_more(own: int, other: int) -> bool:
 def failures(
     model: str, name: str, evidence: str, without_them: Reading, *, as_worst: bool = True
 ) -> Step:
-    """Return the finding that a model's failures, such as error messages, were scored as answers.
-
-    `without_them` reruns the comparison without those examples. `as_worst` is True if the failures
-    already got the worst possible score.
-    """
+    """Describe a suspicion that a model's failures, like error messages, were scored as answers."""
     return Step(
         model=model,
         headline=f"failures of {name} may have been scored as answers",
         evidence=evidence,
+        # Reruns the comparison without the failed examples.
         reading=without_them,
         remedy="If the fault was not the model's, run or parse those examples again. If it was, "
         f"{'' if as_worst else 'blank them and '}add {flag('missing', 'worst')}.",
+        # True if the failures already got the worst possible score.
         scores_as_worst=as_worst,
     )
