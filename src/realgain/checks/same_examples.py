@@ -147,11 +147,8 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
 
 
 def _emptied_slices(analysis: Analysis, failures: Mapping[str, Floats]) -> Iterator[Doubt]:
-    """Flag a suspected mistake if a candidate's missing outputs leave a required slice empty.
-
-    A slice is a named subset of the rows. An empty one would otherwise escape its pass/fail
-    requirement.
-    """
+    """Flag a suspected mistake if missing outputs leave no rows of a subset, such as `lang=fr`."""
+    # With no rows to compare, the subset would escape `--require-slices`.
     options, (baseline, *candidates) = analysis.options, analysis.pairs.models
     if options.require_slices == "none" or not demands_scores(options.require):
         return
@@ -173,11 +170,11 @@ def _emptied_slices(analysis: Analysis, failures: Mapping[str, Floats]) -> Itera
 def doubt_failures(
     failures: Mapping[str, int], counted: Reading, metric: str | None = None
 ) -> Doubt:
-    """Flag, as a suspected mistake, that dropping missing outputs may favour a model.
+    """Flag a suspected mistake: dropping the examples that a model failed on may flatter it.
 
-    `failures` is each model's number of missing outputs. `counted` says how to rerun the comparison
-    with those examples kept. The `Doubt` is reported only if that rerun changes the result.
+    `failures` is each model's number of missing outputs.
     """
+    # It is reported only if the result changes in `counted`, a rerun that keeps those examples.
     most, least = (pick(failures, key=failures.__getitem__) for pick in (max, min))
     message = f"{most} lacks {count(failures[most], 'output')} that another model has"
     return Doubt(

@@ -72,10 +72,7 @@ def of_datasets(answers: ModelAnswers, structure: Structure, resampling: Resampl
 
 
 def of_rows(answers: ModelAnswers) -> ModelAnswers:
-    """Return the models' per-row results, set to be summarised by a median or the like.
-
-    `answers.metric.summary` names the statistic that replaces the mean.
-    """
+    """Return `answers` with its metric changed from the rows' mean to, say, their median."""
     metric = answers.metric
     if metric.scorer is not Mean or answers.is_right_or_wrong():
         why = "is right or wrong" if metric.scorer is Mean else "has no score of its own"
@@ -92,10 +89,10 @@ def of_rows(answers: ModelAnswers) -> ModelAnswers:
 def _rescaled(
     metric: MetricDefinition, places: Sequence[str], cells: Cells, build: Build
 ) -> NoiseModel:
-    """Rescale the per-task scores (`cells`), and return an object that tests if models differ.
+    """Return the significance tests that `build` makes from the per-task scores, `cells`.
 
-    Scores become logarithms for a geometric mean, and ratios if `metric` names a reference model.
-    `build` makes the object from the rescaled scores.
+    The scores are first divided by the `--relative-to` model's, if there is one. For a geometric
+    mean, their logarithms are used.
     """
     reference, unitless = metric.relative_to, replace(metric, percent=False, bounds=UNBOUNDED)
     if reference is not None and reference not in cells:

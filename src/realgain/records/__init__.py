@@ -1,4 +1,4 @@
-"""What a result holds: frozen records whose fields are the JSON's fields.
+"""The frozen dataclasses that hold results. Their fields are the keys of a result saved as JSON.
 
 Import them from here, whichever module defines them.
 """

@@ -70,7 +70,10 @@ class DesignInfo:
 
 @dataclass(frozen=True, kw_only=True)
 class ModelScore:
-    """One model's own score on one metric and slice, with its interval and any rank."""
+    """One model's score on one metric, with its confidence interval and any leaderboard rank.
+
+    It covers the whole test set, or the subset of rows that `slice` names.
+    """
 
     name: str
     metric: str
@@ -195,9 +198,9 @@ class Comparison:
         return Particulars(**{key: self.details[key] for key in self.details.keys() & _PARTICULARS})
 
     def is_only_guarded(self, require_slices: str) -> bool:
-        """Whether this comparison is on a slice (a subset of rows) where no gain is required.
+        """Whether this is on a subset of rows where the candidate need only avoid a clear loss.
 
-        Such a slice passes unless the candidate is shown to be worse on it.
+        `require_slices` is the user's `--require-slices` option.
         """
         # That holds for every slice if `require_slices` is "no-loss". If it is "all", it holds only
         # for the rows with no value in the column that defines the slices.
@@ -219,7 +222,8 @@ class Comparison:
         return (low, high) if self.higher_is_better else (-high, -low)
 
     def is_shown(self, verdict: Verdict) -> bool:
-        """Whether it has this verdict, or would have if no other candidate had been tried."""
+        """Whether the data show `verdict`, such as "worse", for this comparison."""
+        # It also counts if it was lost only to the stricter cut-off for having tried other models.
         alone = None if self.p_value is None else self.particulars.plain_verdict
         return verdict in (self.verdict, alone)
 

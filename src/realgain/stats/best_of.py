@@ -45,11 +45,12 @@ class Luck:
 
     @classmethod
     def of_draws(cls, draws: Singles, hidden: int) -> "Luck":
-        """Return a p-value correction for having picked the best of many candidate models.
+        """Return a p-value correction for picking the best of many models; milder if they're alike.
 
-        It is milder if the candidates are similar. `draws` has a row of simulated z-scores for each
-        candidate whose score can vary, and `hidden` counts any others that were tried.
+        `draws` has a row for each model: simulations of how lucky or unlucky its score could be.
+        `hidden` counts other models that were tried.
         """
+        # The draws are z-scores, and only of the candidates whose score can vary.
         # This is the max-T method. Each hidden candidate counts in full, as in Bonferroni's.
         if (count := len(draws)) < 2:
             return cls.of_count(1 + hidden)
@@ -80,8 +81,8 @@ class JointNoise:
     def __init__(self, residuals: Iterator[Floats], candidates: int, seed: int) -> None:
         """Simulate how the models' scores would vary by chance from one test set to another.
 
-        `residuals` yields an array for the baseline, then one for each candidate. Each holds how
-        much every example or group contributes to the random error in that model's score.
+        `residuals` yields an array per model, the baseline's first: how far each example or group
+        pulls that model's score up or down.
         """
         # The dot product of two models' residuals is the covariance of their scores.
         draws = int(np.clip(_DRAWN_VALUES // (candidates + 1), _LEAST_DRAWS, _MOST_DRAWS))
@@ -112,10 +113,9 @@ class JointNoise:
         return Luck.of_draws(self._draws[:-1][self.gain_errors > 0], hidden)
 
     def luck_in_score(self, hidden: int) -> Luck:
-        """Return a correction for the luck in the best candidate's own score, as the best of many.
+        """Return a correction that widens the error bars on the winner's score, to allow for luck.
 
-        `hidden` counts further candidates that the user tried, but whose results are not in the
-        data.
+        `hidden` counts further candidates that were tried, but whose results are not in the data.
         """
         varies = self.own_errors > 0
         if (self._baseline_error > _MOST_NOISIER * self.own_errors[varies]).any():
@@ -150,9 +150,10 @@ def halves(units: int, seed: int) -> Bools:
 def expected_score(scores: Floats, on_halves: Floats) -> float:
     """Estimate what the top candidate would score on new data, without the luck that made it win.
 
-    `scores` has each candidate's score on all the data. `on_halves` has its scores on random halves
-    of the data, where columns i and −1−i make a whole. Returns NaN if no estimate is possible.
+    `scores` has each candidate's score on all the data, and `on_halves` on random halves of it.
+    Returns NaN if no estimate is possible.
     """
+    # The first and last columns of `on_halves` are the two halves of one split, and so on inwards.
     # The winner on each half is scored on the other half, and those scores are averaged. Some
     # metrics are biased on fewer rows, so each candidate's scores on the halves are first shifted
     # to average to its full score.

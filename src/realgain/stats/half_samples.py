@@ -1,7 +1,4 @@
-"""Estimates the noise in metrics such as a median, by computing them on halves of the data.
-
-The usual method, leaving out one row at a time (the jackknife), hardly moves a median.
-"""
+"""Estimates how much a metric such as a median varies by chance, from halves of the data."""
 
 from collections.abc import Callable
 
@@ -26,6 +23,7 @@ def error_terms(value_under: Callable[[Floats], Floats], count: int) -> Floats:
     `value_under(weights)` computes the metric once for each row of `weights`, a matrix with a
     column for each block.
     """
+    # The usual method, leaving out one row at a time (the jackknife), hardly moves a median.
     # The metric is compared on opposite halves of the blocks, balanced by a Hadamard matrix.
     signs = np.ones((1, 1))
     while len(signs) < count:

@@ -1,9 +1,4 @@
-"""The history file: append-only JSON Lines, in which every line stands alone.
-
-Version 1 has a heading, `{"version": 1, "format": "realgain-history"}`, and a `records.Try` on
-each other line. Lines may come in any order and more than once, as merges leave them. Later
-releases may add fields, which readers pass over; anything else takes a new version.
-"""
+"""Reads and appends to the history file, which logs each model comparison made on a test set."""
 
 import json
 import os
@@ -22,6 +17,10 @@ from realgain.flags import either
 from realgain.records import Try
 from realgain.report.data import plain
 
+# The file is append-only JSON Lines. Version 1 has a heading line, {"version": 1, "format":
+# "realgain-history"}, and a `records.Try` on each other line. Every line stands alone, since a Git
+# merge may reorder or repeat lines. Later releases may add fields, which readers pass over; any
+# other change takes a new version.
 VERSION = 1
 
 _HEADING = {"format": "realgain-history"}

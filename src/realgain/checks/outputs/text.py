@@ -1,4 +1,4 @@
-"""Detect generated text that differs from its references in encoding, style or leftovers."""
+"""Detect generated text with a garbled encoding, stray tokens or a style unlike its references."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -40,7 +40,10 @@ def as_series(lines: Array) -> pl.Series:
 
 
 def rewriting(seen: Inspection, words: str, change: Callable[[pl.Series], pl.Series]) -> Reading:
-    """Return a rerun of the comparison with `change` applied to every output and reference text."""
+    """Return instructions to rerun the comparison with `change` applied to every text.
+
+    `words` describes the change to the user.
+    """
 
     def changed(lines: Array) -> Array:
         return change(as_series(lines)).to_numpy().reshape(lines.shape)

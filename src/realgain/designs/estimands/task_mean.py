@@ -23,11 +23,9 @@ class TaskMean(Estimand):
         task_of_example: Ints | None = None,
         by_row: Sample | None = None,
     ) -> None:
-        """Store `tasks`, which maps each task's name to the object that scores the models on it.
-
-        `task_of_example` has each example's task number, or is None if only totals were loaded from
-        a database.
-        """
+        """Store `tasks`, which maps each task's name to the object that scores the models on it."""
+        # `task_of_example` has each example's task number, and `by_row` the rows of all the tasks.
+        # Both are None if only totals were loaded from a database; `by_row` also if there are runs.
         self.tasks, self.by_row, first = tasks, by_row, next(iter(tasks.values()))
         self.metric, self.is_weighted = first.metric, first.is_weighted
         self.rows = sum(task.rows for task in tasks.values())
@@ -53,10 +51,8 @@ class TaskMean(Estimand):
         return errors * (1 - 1 / self.rows) / len(parts)
 
     def between_tasks(self, model: str) -> Floats:
-        """Return, for each row, how far its task's score is from the mean over all tasks.
-
-        Each distance is divided by the number of tasks and by the number of rows in that task.
-        """
+        """Return how far each row moves the overall score by being in an easy or a hard task."""
+        # Each task's distance from the overall score is shared equally among its rows.
         assert self.task_of_example is not None
         values = self.task_values(model)
         return ((values - values.mean()) / self.task_of_example.sizes / len(values))[
@@ -64,10 +60,9 @@ class TaskMean(Estimand):
         ]
 
     def resampler(self, model: str, units: Units) -> Callable[[Floats], Floats]:
-        """Return a function that recomputes the mean over tasks on bootstrap resamples.
+        """Return a function that computes the model's overall score on random redraws of the data.
 
-        It takes a matrix of weights, with a row for each resample and a column for each example or
-        group in `units`. It returns the model's score for each resample.
+        It takes a matrix with a row per redraw: how often each example or group in `units` counts.
         """
         assert self.task_of_example is not None
         parts = []

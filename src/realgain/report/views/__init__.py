@@ -40,6 +40,7 @@ def view_of(result: records.Record) -> View:
 
 def _verdicts(result: records.Verdicts) -> View:
     if result.requirements and all(each.met for each in result.requirements):
+        # More examples are needless once everything in `--require` is met.
         result = replace(result, comparisons=[_settled(each) for each in result.comparisons])
     if result.command == "claim" and result.cells:
         return claims.view(result)
@@ -63,10 +64,7 @@ def _verdicts(result: records.Verdicts) -> View:
 
 
 def _settled(comparison: records.Comparison) -> records.Comparison:
-    """Return the comparison without its advice to collect more examples.
-
-    That advice is needless once the user's requirements are met.
-    """
+    """Return the comparison without its advice to collect more examples."""
     if not comparison.particulars.keep_going:
         return comparison
     return replace(comparison, details=comparison.details | {"keep_going": None})
