@@ -1,4 +1,4 @@
-"""Chooses and applies the correction of p-values for multiple comparisons."""
+"""Adjusts p-values for the number of comparisons, since among many, some win by luck."""
 
 import itertools
 
@@ -38,12 +38,12 @@ def correct(
 
 
 def _shared_resamples(tests: list[PairTest]) -> tuple[list[Floats], int]:
-    """Simulate how small the p-values get by luck alone, to correct for many comparisons.
+    """Simulate, many times over, the smallest p-value that `tests` would give by luck alone.
 
-    Returns (a list of arrays, how many of `tests` could not be simulated). There is an array for
-    each metric and slice, with the smallest p-value seen in each random resample of the data.
+    Returns (arrays of those p-values, how many of `tests` could not be simulated).
     """
     smallest, others = [], len(tests)
+    # There is one array for each metric and slice, with a value for each resample.
     for scope, within in itertools.groupby(tests, lambda each: each.scope):
         design = scope.design
         pairs = [
@@ -56,12 +56,12 @@ def _shared_resamples(tests: list[PairTest]) -> tuple[list[Floats], int]:
 
 
 def _covariance(tests: list[PairTest]) -> tuple[Floats, Ints] | None:
-    """Return how the models' scores vary together, for the max-T multiple-comparison correction.
+    """Return how the models' scores rise and fall together, or None if that cannot be used.
 
-    The result is (the covariance matrix of all the scores, the positions in that matrix of each
-    test's two models). It is None if some test does not support max-T.
+    The result is (their covariance matrix, the indexes in it of each test's two models).
     """
     # Knowing which tests are alike lets the correction be less strict.
+    # That correction is max-T, which every test must support.
     if not tests or not all(each.test.allows_max_t for each in tests):
         return None
     scopes = {each.scope: None for each in tests}

@@ -1,4 +1,7 @@
-"""Give a table's columns their roles: by the options first, then by name, then by their values."""
+"""Work out what each column of a table holds: ids, labels, a model's outputs and so on.
+
+The user's options decide first, then the columns' names, then their values.
+"""
 
 from dataclasses import replace
 
@@ -249,10 +252,9 @@ def _take_named_models(columns: Assignment) -> None:
 
 
 def _guess_examples(columns: Assignment, *, lenient: bool) -> None:
-    """Find the columns that describe the examples (id, label, fold and so on) by their names.
+    """Guess from their names which columns hold the id, label, fold etc.; note it in `columns`.
 
-    The roles are recorded in `columns`. With `lenient`, several id-like columns are no error, and a
-    column named like `run` is skipped if it holds scores.
+    With `lenient`, settle unclear cases, such as two id-like columns, from their values.
     """
     _guess_id(columns, lenient=lenient)
     columns.guess("label")
@@ -291,11 +293,11 @@ def _guess_id(columns: Assignment, *, lenient: bool) -> None:
 
 
 def _needs_runs(columns: Assignment) -> bool:
-    """Whether a column with a name such as `random_seed` should be read as the training run.
+    """Whether a column such as `random_seed` says which retraining of a model a row is from.
 
-    It should if it has few values and nothing else tells the rows apart, as when the ids repeat.
-    Otherwise it may just record the seed with which each answer was sampled.
+    It does if it has few values and nothing else tells the rows apart, as when the ids repeat.
     """
+    # Such a column may also just record the seed with which each answer was sampled.
     seeds = list(filter(columns.varies, columns.called("run", less_certain=True)))
     if not seeds or "draws" in columns.options.output_types:
         return False

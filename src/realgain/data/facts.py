@@ -1,4 +1,4 @@
-"""Merge what the sources state about the evaluation, such as each score's direction."""
+"""Merge the input files' metadata, such as whether a higher score is better."""
 
 from dataclasses import replace
 

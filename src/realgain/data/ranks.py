@@ -86,9 +86,9 @@ def highest_first(
 def _start_at_the_top(places: list[_Order]) -> bool:
     """Whether outputs that count 1, 2, 3... are ranks (1 is best), not points (highest is best).
 
-    Raise if that cannot be told. All the models get the same answer, so that a model which really
-    sorts the wrong way is not reversed.
+    Raises InputError if that cannot be told.
     """
+    # Decide once for all the models, or one that really sorts backwards would look correct.
     low, high = (any(side * each.z > _CLEAR for each in places) for side in (-1, 1))
     are_named = all(each.is_named_rank for each in places)
     if are_named and (low or not high):

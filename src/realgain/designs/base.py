@@ -30,11 +30,10 @@ _MANY_COSTLY_ROWS = 30
 
 
 class Design:
-    """Tests whether two models differ in one metric, on the whole test set or on one slice.
+    """Tests whether two models differ in one metric, on the whole test set or on a subset.
 
-    An `Estimand` computes each model's score, and a `NoiseModel` how much it varies by chance. This
-    class adds the safeguards that every test gets. To support a new kind of data, subclass one of
-    those two, not this.
+    An `Estimand` computes each model's score, and a `NoiseModel` how much it varies by chance.
+    To support a new kind of data, subclass one of those two, not this.
     """
 
     def __init__(
@@ -73,16 +72,14 @@ class Design:
         if test:
             return self._with_tail_flagged(noise.run(test, *pair), *pair)
         result = self._with_unseen_misses(self._with_unseen_rows(noise.infer(*pair)), *pair)
-        return self._with_tail_flagged(self._as_sure_as_signs(result, *pair), *pair)
+        return self._with_tail_flagged(self._with_lucky_streak(result, *pair), *pair)
 
     def own_estimate(self, model: str) -> Inference | None:
-        """Return one model's score with its confidence interval, or None if it has no interval.
-
-        For a proportion near 0 or 1, the interval is at least as wide as the Wilson interval.
-        """
+        """Return one model's score with its confidence interval, or None if it has no interval."""
         own = self.noise.own_estimate(model)
         if (trials := self._trials_near_an_end(model)) is None:
             return own and self._with_unseen_rows(own)
+        # Near 0 or 1 the usual interval is too narrow, so it must at least cover Wilson's.
         floor = wilson(self.value(model), trials)
         if own is not None:
             return less_certain(own, floor)
@@ -120,11 +117,10 @@ class Design:
         floor = student(result.test, result.estimate, error, result.df or math.inf)
         return less_certain(result, floor)
 
-    def _as_sure_as_signs(self, result: Inference, baseline: str, candidate: str) -> Inference:
-        """Return `result`, made less certain if the models differ on five or fewer rows or groups.
+    def _with_lucky_streak(self, result: Inference, baseline: str, candidate: str) -> Inference:
+        """Raise `result`'s p-value and widen its interval if the models differ on very few rows.
 
-        One model could win all of those by luck. This is skipped if those few are at least half of
-        all the rows or groups.
+        One model could win all of five rows (or five groups of rows) by luck.
         """
         # The p-value is raised to at least that of winning them all by coin toss (the sign test).
         if result.p_value is None or result.test == MCNEMAR.name:
@@ -163,10 +159,10 @@ class Design:
         return self.noise, self.estimand
 
     def describe(self, first: Inference) -> DesignInfo:
-        """Return the report's description of how the data was tested, and the result's limits.
+        """Return what the report says about how the data was tested, and what the result covers.
 
-        For example: the test counted 12 groups, and its result should hold on new groups, but not
-        necessarily after retraining. `first` is the test result of the first pair of models.
+        For example, it may hold for new patients, but not for a retrained model.
+        `first` is the test result of the first pair of models.
         """
         found = vars(self.noise.describe(first)).copy()
         words, excluded = list(found.pop("words")), list(found.pop("excluded"))

@@ -1,7 +1,6 @@
 """Counts how many items rank above each item, in O(n log n) time, for metrics based on ranks.
 
-The items are sorted once. That gives a function which redoes the count for any item weights, such
-as those of each bootstrap resample.
+The items are sorted once, and can then be recounted quickly with different weights.
 """
 
 from collections.abc import Callable

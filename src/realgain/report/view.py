@@ -128,7 +128,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Interval:
-    """The interval of a single comparison, for the terminal to draw in characters."""
+    """The difference between two models and its likely range, for the terminal to draw."""
 
     low: float
     estimate: float

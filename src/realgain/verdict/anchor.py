@@ -40,8 +40,9 @@ def _path_of(anchor: str | os.PathLike[str]) -> str:
 
 
 def without_anchor(every: list[str], options: Options) -> Options:
-    """Return `options` with the anchor model taken off the list of candidates.
+    """Return `options` without the anchor among the models to be tested.
 
+    The anchor is a fixed reference model, such as the last release.
     `every` has the models' names, the baseline's first.
     """
     try:
@@ -130,9 +131,9 @@ def _thresholds(
 
 
 def _with_anchor(main: MemoryBackend, anchor: Any) -> tuple[str, Sequence[Any] | None]:
-    """Return the anchor model's name, and the list of inputs with the anchor's data added.
+    """Add `anchor`, a fixed reference model such as the last release, to the user's inputs.
 
-    The list is None if `anchor` names a model that the inputs already hold.
+    Returns (its name, the new list of inputs). The list is None if they already hold that model.
     """
     if names_a_model(anchor):
         return anchor, None

@@ -1,4 +1,7 @@
-"""Count each question's sampled and correct answers for pass@k, in an engine such as DuckDB."""
+"""Count a model's attempts at each question, and the correct ones, in an engine such as DuckDB.
+
+The counts are for pass@k: the chance that at least one of k attempts is correct.
+"""
 
 import narwhals as nw
 import numpy as np
@@ -52,9 +55,10 @@ def unpacked(cells: Column) -> tuple[Floats, Floats]:
 
 
 def spelled_out(cells: Column) -> tuple[Column, np.ndarray]:
-    """Expand each question's packed counts of answers and passes into a row for each answer.
+    """Expand counts such as "3 answers, 2 correct" into a row for each answer: True, True, False.
 
-    Returns (whether each answer passed, the index of its question).
+    `cells` has each question's two counts, encoded as one integer by `packed`.
+    Returns (whether each answer is correct, the index of its question).
     """
     draws, passes = (each.astype(np.int64) for each in unpacked(cells))
     example = np.repeat(np.arange(len(draws)), draws)

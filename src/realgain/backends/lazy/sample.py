@@ -1,4 +1,4 @@
-"""Fetch a sample of rows from an engine such as DuckDB, to check for mistakes in memory.
+"""Load a sample of rows from an engine such as DuckDB, so that it can be checked for mistakes.
 
 No random numbers are drawn, so the same rows in the same order give the same sample.
 """
@@ -30,7 +30,7 @@ _KEY = "realgain_key"
 
 @dataclass(frozen=True)
 class Sampler:
-    """Fetches samples of an engine's rows, with every model's output for each sampled example."""
+    """Fetches a sample of examples, with every model's outputs, from an engine such as DuckDB."""
 
     seen: Preview
     joined: JoinedRows
@@ -90,7 +90,7 @@ class Sampler:
         return self._paired(origin, found.head(_MOST_ROWS))
 
     def _paired(self, origin: str, some: Frame) -> Rows:
-        """Fetch the rows that the query `some` selects, and all tables' rows with those ids.
+        """Fetch the examples that the query `some` selects, from every model's table, by id.
 
         `origin` names the table that `some` selects from. Returns {table's name: rows}.
         """

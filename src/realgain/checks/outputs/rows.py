@@ -91,19 +91,17 @@ def _is_filled_in(seen: Inspection, run: Outputs, peer: Outputs, start: int, sto
 
 
 def _longest_stretch_share(same: Bools) -> float:
-    """Return a generous estimate of how likely each value in the boolean array `same` is True.
-
-    It is based on the longest streak of True: the longer the streak, the higher the estimate.
-    """
+    """Estimate the chance of True in the mask `same` from its longest streak of True."""
+    # It errs high, so that data with long streaks anyway is not taken for a crash.
     # This is the probability at which a streak that long turns up about one time in ten.
     longest = np.diff(_marked(~same)).max() - 1
     return float((10 * len(same)) ** (-1 / longest)) if longest else 0.0
 
 
 def guessing_at_end(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag as a suspected mistake a run that falls to guessing part-way through the file.
+    """Warn if a model's outputs (`run`) drop towards random guessing part-way through the file.
 
-    Returns None if another model's results fall off there too.
+    Returns None if another model's results drop there too.
     """
     size = len(run.values)
     if size < 2 * _LEAST_ROWS or (peer := seen.peer(run)) is None:
@@ -145,7 +143,7 @@ def _means(values: Floats, starts: Array) -> tuple[Floats, Floats]:
 
 
 def sorted_alone(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag as a suspected mistake outputs that seem to have been sorted without their labels."""
+    """Warn if a model's outputs (`run`) seem to have been sorted without their labels."""
     values, peer = run.values, seen.peer(run)
     if len(values) < 2 * _LEAST_ROWS or values.ndim > 1 or peer is None:
         return None
@@ -163,7 +161,7 @@ def sorted_alone(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def repeated_batch(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag as a suspected mistake outputs that look like one batch saved over and over.
+    """Warn if a model's outputs (`run`) look like one batch saved over and over.
 
     That is, they repeat every n rows, where n is a usual batch size.
     """

@@ -80,10 +80,8 @@ class Rows(Independent, Shortcuts):
 
     @cached_property
     def _all_zero(self) -> set[str]:
-        """The names of the models that score 0 on every row.
-
-        In win/tie/loss data, this finds the opponent that the other models were judged against.
-        """
+        """The names of the models that score 0 on every row."""
+        # Win/tie/loss data scores each model 1, 0 or -1 against an opponent, which gets all 0s.
         scores = self.sample.scores if len(self.sample.answers) > 2 else {}
         if not scores or self.sample.right_or_wrong or len(self.sample.units) != self.units:
             return set()
@@ -94,15 +92,12 @@ class Rows(Independent, Shortcuts):
         return WEIGHTED_T if self.estimand.is_uneven and test is not BOOTSTRAP else test
 
     def infer(self, baseline: str, candidate: str) -> Inference:
-        """Test whether the two models differ, by the default test for independent rows.
-
-        If that is a t-test and a few extreme rows dominate it, the p-value and the interval are
-        corrected for the lopsided scores (Hall's method).
-        """
+        """Test whether the two models differ, by the default test for independent rows."""
         result = super().infer(baseline, candidate)
         is_t = result.test in (PAIRED_T.name, JACKKNIFE.name) and result.standard_error
         if not (is_t and long_tail(self.estimand, baseline, candidate)):
             return result
+        # A few extreme rows dominate the t-test, so correct it for skew (Hall's method).
         guarded = skew_guarded(self.sample.gap(baseline, candidate), result.test)
         return replace(
             result, p_value=guarded.p_value, interval=guarded.interval, is_skew_corrected=True

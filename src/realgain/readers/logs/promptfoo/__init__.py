@@ -34,7 +34,7 @@ _SHORT_LABEL = re.compile(r"[^{,\n]{1,40}")
 
 
 def read(paths: list[Path], options: Options) -> list[Table]:
-    """Return a table for each file, with a row for each model, test and repeat."""
+    """Read each promptfoo results file into a table, with a row per answer that a model gave."""
     if options.named("model_column") and all(map(is_json_lines, paths)):
         return []  # JSON Lines are a plain table too, whose columns the user is naming.
     return [_table(path, options) for path in paths]
