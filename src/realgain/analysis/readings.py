@@ -23,9 +23,9 @@ class OtherAnalysis(Reading):
 
 @dataclass(frozen=True)
 class OtherScopes(Reading):
-    """A request to rerun the comparison with a suspected mistake in the input corrected.
+    """A request to rerun the comparison on corrected data, which is built only when needed.
 
-    Calling `scopes` builds the corrected data for each metric and slice, without rereading files.
+    Calling `scopes` builds it: one `Scope` (the data to test) for each metric and slice.
     """
 
     scopes: Callable[[], list[Scope]]

@@ -15,13 +15,14 @@ from realgain.vocabulary.tables import A_DATASET, A_GAIN, A_LOSS, is_no_score
 def directions(contests: Contests, caption: Caption, told: bool | None) -> dict[str, bool | None]:
     """Return {data set: whether higher is better} for a published table; None where unknown.
 
-    The evidence, in order of priority: an arrow or metric name in the heading, the user's own
-    choice (`told`), the caption, and whether the highest or lowest numbers are in bold.
+    `contests` is the table as {data set: {method: its score}}. `told` is the user's answer, if any.
     """
+    # The evidence, in order of priority: an arrow or metric name in the heading, `told`, the
+    # caption, and whether the highest or lowest numbers are in bold.
     named = {name: by_name(name) for name in contests}
     by_bold = {name: _by_bold(entries) for name, entries in contests.items()}
     # A column such as "Time" often runs against the rest of its table.
-    unclear = [n for n in contests if named[n] is None and _may_run_either_way(n)]
+    unclear = [n for n in contests if named[n] is None and _may_be_lower_is_better(n)]
     rest = [name for name in contests if named[name] is None and name not in unclear]
     # Bold on the longest time is more likely on the authors' whole row than on a win.
     found = named | {name: False for name in unclear if by_bold[name] is False}
@@ -55,13 +56,13 @@ def directions(contests: Contests, caption: Caption, told: bool | None) -> dict[
     return found | dict.fromkeys(meant, told)
 
 
-def _may_run_either_way(name: str) -> bool:
-    """Whether a table's heading, such as "Time", names something for which lower may be better."""
+def _may_be_lower_is_better(name: str) -> bool:
+    """Whether a heading, such as "Time", hints that lower is better in its column."""
     return vocabulary.direction(name) == "ambiguous" or name in A_LOSS or is_no_score(name)
 
 
 def by_name(name: str) -> bool | None:
-    """Return whether a heading says that higher is better, by an arrow or by a metric's name."""
+    """Whether a heading says higher is better: True for "↑", False for "MSE", None if unclear."""
     if arrows := {arrow in "↑⬆" for arrow in re.findall("[↑⬆↓⬇]", name)}:
         return _only(arrows)
     said = {part: vocabulary.direction(part.strip()) for part in re.split(" / |[()%]", name)}

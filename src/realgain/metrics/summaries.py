@@ -101,11 +101,11 @@ class TrimmedMean:
         start = self.percentile * (total - 1)
         return start, start + 1
 
-    def _mean(self, scores: Floats, edges: Floats, total: Floats) -> Floats:
+    def _values(self, scores: Floats, edges: Floats, total: Floats) -> Floats:
         """Return the percentile or interquartile mean of the sorted `scores` in each resample.
 
-        `edges` has a row for each resample, with the scores' cumulative weights: score i spans from
-        `edges[:, i]` to `edges[:, i + 1]`. `total` is each resample's whole weight.
+        Each row of `edges` is one resample's running total of weights: [0, 2, 2, 3] if it drew
+        three scores twice, never and once. `total` is the last number in each row.
         """
         inside = np.diff(np.clip(edges, *self._window(total[:, None])), axis=1)
         return ratio(np.einsum("ru,u->r", inside, scores), inside.sum(axis=1))
@@ -113,13 +113,11 @@ class TrimmedMean:
     @cached_property
     def value(self) -> float:
         edges = np.concatenate([[0], self.reached])
-        return float(self._mean(self.sorted, edges[None], edges[-1:])[0])
+        return float(self._values(self.sorted, edges[None], edges[-1:])[0])
 
     def linearised(self) -> Floats:
-        """Return stand-ins for the scores, whose plain mean is as uncertain as this metric is.
-
-        This lets the usual standard error of a mean be used for a percentile or a trimmed mean.
-        """
+        """Return the scores clipped and rescaled, for working out this metric's margin of error."""
+        # Their plain mean is as uncertain as this metric, so the standard error of a mean applies.
         # Clip (winsorise) the scores at the quartiles or, for a percentile, two standard errors to
         # each side of it, as in Woodruff's (1952) interval.
         low, high, total = 0.25, 0.75, self.reached[-1]
@@ -155,10 +153,13 @@ class TrimmedMean:
         def of_block(draws: Floats) -> Floats:
             total = np.einsum("ru,u->r", draws, sizes)
             edges = edges_of(draws, near, np.einsum("ru,u->r", draws, below))
-            values, (start, end) = self._mean(self.sorted[near], edges, total), self._window(total)
+            values, (start, end) = (
+                self._values(self.sorted[near], edges, total),
+                self._window(total),
+            )
             if (far := (start < edges[:, 0]) | (end > edges[:, -1])).any():
                 edges = edges_of(draws[far], slice(None), np.zeros(far.sum()))
-                values[far] = self._mean(self.sorted, edges, total[far])
+                values[far] = self._values(self.sorted, edges, total[far])
             return values
 
         step = max(_BLOCK // len(unit), 1)

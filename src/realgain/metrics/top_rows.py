@@ -33,9 +33,9 @@ class TopRows(SortedScores):
         return float(ratio(self.hits, self.positives if self.is_recall else self.k))
 
     def drops(self, units: Units) -> Floats:
-        """Estimate how much precision@k or recall@k falls when each row or group is left out.
+        """Estimate, for each row, how much precision@k or recall@k would fall without that row.
 
-        Returns one number for each row or group in `units`.
+        If `units` groups the rows, such as by user, there is one number for each group instead.
         """
         # A top row that leaves is replaced by one from just below rank k. So its effect is its
         # label (1 or 0) minus the share of positives around that rank. This is a linear

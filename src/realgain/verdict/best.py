@@ -39,7 +39,10 @@ _MOST_RIVALS = 10
 
 
 class Choice:
-    """Picks the best candidate on the first metric, and corrects for the luck of being picked."""
+    """Picks the highest-scoring candidate model, and estimates how much of its lead is luck.
+
+    The best of many scores tends to be too high. Of several metrics, the first decides the pick.
+    """
 
     def __init__(self, pairs: ModelPairs, scopes: Sequence[Scope], seed: int) -> None:
         self.design = design = scopes[0].design
@@ -73,7 +76,7 @@ class Choice:
         return is_sum and self.is_one_test and self.design.units >= LEAST_UNITS
 
     def _joint_noise(self) -> JointNoise | None:
-        """Simulate how all the models' scores vary by chance, to correct for picking the best one.
+        """Return a simulation of how far ahead the best candidate could get by luck alone.
 
         Returns None where that cannot be done, such as with several metrics or very few examples.
         """
@@ -151,11 +154,11 @@ def _units_to_halve(design: Design) -> Units | None:
 
 
 def _scores_on(first: Bools, units: Units, design: Design, models: list[str]) -> Floats:
-    """Return each model's score on each random half of the test set, as a models × halves table.
+    """Return each model's score on both halves of several random splits, as models × halves.
 
-    Each row of `first` is a mask that selects one half. The table's columns are those halves, and
-    then their complements in reverse order.
+    `first` has a mask for each split: which of the `units` (rows or groups) are in its first half.
     """
+    # The columns are the first halves, then the second halves in reverse: column i pairs with ~i.
     sample = design.noise.sample
     if sample and sample.scores:
         # Right answers are counted exactly in single precision, which halves the work.

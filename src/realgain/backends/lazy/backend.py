@@ -52,18 +52,18 @@ class LazyBackend(Backend):
         self.suspects = self._suspects(rows)
         self.grouped: dict[str, list[Scope]] = {}
         """The scopes by each column of undeclared groups that the engine could count."""
-        for column in dict.fromkeys(each.column for each in self._to_count if each.column):
+        for column in dict.fromkeys(each.column for each in self._to_act_on if each.column):
             with suppress(NeedsRows, InputError):
                 self.grouped[column] = self._counts_with(options.changed(group=column)).scopes
         self.scopes = self._allowing_for_relations(counts.scopes, list(self.grouped.values()))
 
     @property
     def is_exact(self) -> bool:
-        """Whether the result comes from all the rows, with nothing estimated from the sample."""
+        """Whether the whole result was computed from all the rows, and none from a sample."""
         readings = (each.reading for each in self.outputs if isinstance(each, Doubt))
         return (
             self.sample is not None
-            and all(each.column in self.grouped for each in self._to_count)
+            and all(each.column in self.grouped for each in self._to_act_on)
             and all(isinstance(each, OtherOptions) for each in readings)
         )
 
@@ -107,12 +107,9 @@ class LazyBackend(Backend):
     # Related rows
 
     @property
-    def _to_count(self) -> list[Suspect]:
-        """The suspected links between rows, such as a shared patient, that the test must allow for.
-
-        Links that the user chose to accept are left out. Empty if the user chose the statistical
-        test.
-        """
+    def _to_act_on(self) -> list[Suspect]:
+        """The signs that rows are not independent, such as a repeated patient id, to act on."""
+        # The user overrules one by naming it in `accept`, or all by choosing a statistical test.
         accepted = self.options.accept
         return [] if self.options.test else [s for s in self.suspects if s.code not in accepted]
 
@@ -125,13 +122,13 @@ class LazyBackend(Backend):
     def _allowing_for_relations(
         self, plain: list[Scope], grouped: list[list[Scope]]
     ) -> list[Scope]:
-        """Return the tests in `plain`, made more cautious where the rows may not be independent.
+        """Return the test setups in `plain`, adjusted for related rows, such as one patient's.
 
-        `plain` treats the rows as independent. Each list in `grouped` has the same tests with the
-        rows grouped by one column, such as a patient id. The most cautious version decides.
+        `grouped` has the same setups for each column, such as a patient id, that may group rows.
         """
+        # Each test is then run in all of its versions, and the least certain result is used.
         grouped = sorted(filter(_has_testable_groups, grouped), key=self._p_value, reverse=True)
-        uncounted = [s for s in self._to_count if s.column not in self.grouped and s.is_testable]
+        uncounted = [s for s in self._to_act_on if s.column not in self.grouped and s.is_testable]
         whole = {each.design.metric.name: each for each in plain if each.slice is None}
         scopes = []
         for scope, *views in zip(plain, *grouped, strict=True):
@@ -148,7 +145,7 @@ class LazyBackend(Backend):
     def _is_counted(self, suspect: Suspect) -> bool:
         if suspect.column in self.grouped:
             return _has_testable_groups(self.grouped[suspect.column])
-        return suspect in self._to_count and suspect.is_testable
+        return suspect in self._to_act_on and suspect.is_testable
 
     def described(self, design: DesignInfo, family: Family) -> DesignInfo:
         too_few = (s for s in self.suspects if s.column in self.grouped and not self._is_counted(s))
@@ -180,7 +177,7 @@ class LazyBackend(Backend):
             doubt = doubt_failures(counts.missing.own, reading)
             # Failures are often too rare for a sample to show what they would change.
             try:
-                scopes = self._exactly(reading)
+                scopes = self._from_all_rows(reading)
                 yield replace(doubt, reading=OtherScopes(reading.words, lambda: scopes))
             except (NeedsRows, InputError):
                 yield replace(doubt, reading=None)
@@ -189,21 +186,19 @@ class LazyBackend(Backend):
     def _for_all_rows(self, reading: Reading) -> Reading:
         if isinstance(reading, OtherOptions):
             return reading
-        return OtherScopes(reading.words, partial(self._carried, reading))
+        return OtherScopes(reading.words, partial(self._from_sample, reading))
 
     def scopes_under(self, reading: Reading) -> list[Scope]:
         if not isinstance(reading, OtherOptions):
             return super().scopes_under(reading)
         try:
-            return self._exactly(reading)
+            return self._from_all_rows(reading)
         except NeedsRows:
-            return self._carried(reading)
+            return self._from_sample(reading)
 
-    def _exactly(self, reading: OtherOptions) -> list[Scope]:
-        """Set up the comparisons again on all the rows, with the options in `reading.options`.
-
-        The caller tests them to see whether those options would change the verdict.
-        """
+    def _from_all_rows(self, reading: OtherOptions) -> list[Scope]:
+        """Return the data to test, rebuilt from all the rows with the options in `reading`."""
+        # The caller tests it to see whether those options would change the verdict.
         # The query engine does the work if it can. Otherwise the rows are loaded, if they fit.
         options = self.options.changed(**reading.options)
         try:
@@ -225,11 +220,10 @@ class LazyBackend(Backend):
         sources = self.sampler.sources(self.sampler.everything())
         return MemoryBackend(sources, self.options, all_pairs=self.pairs.all_pairs)
 
-    def _carried(self, reading: Reading) -> list[Scope]:
-        """Estimate what the full data would show with a suspected input mistake undone.
+    def _from_sample(self, reading: Reading) -> list[Scope]:
+        """Return the data to test, adjusted for a fix whose effect is estimated from a sample.
 
-        `reading` describes the fix, such as swapping two classes. Its effect is measured on a
-        sample of the rows. Returns the adjusted data to test, for each metric and slice.
+        `reading` is the fix for a suspected input mistake, such as swapping two classes back.
         """
         if self.sample is None:
             return super().scopes_under(reading)

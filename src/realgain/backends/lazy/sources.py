@@ -118,7 +118,7 @@ def _on_disk(path: Path, name: str | None) -> StoredSource:
 
 
 def _part_files(folder: Path) -> list[Path]:
-    """Return the folder's Parquet files, if all are named as pieces of one table."""
+    """Return the folder's Parquet files if all have names like `part-0.parquet`, or else []."""
     files = []
     for within, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if "=" in name]

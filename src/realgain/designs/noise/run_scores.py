@@ -53,11 +53,10 @@ def _are_matched(seeds: Seeds, baseline: str, candidate: str) -> bool:
 def by_source(
     values: Mapping[str, Floats], seeds: Seeds, model: str, baseline: str | None
 ) -> dict[int, Floats]:
-    """Return the per-run scores to compare, in one array for each independent set of training runs.
+    """Return one or two arrays of per-run scores, whose means add up to `model` minus `baseline`.
 
-    If `model` and `baseline` used the same seeds, that is {RUN: their difference for each seed}. If
-    not, it is {RUN: the model's scores, BASELINE_RUN: the baseline's scores, negated}. With no
-    baseline, it is {RUN: the model's scores}.
+    With the same seeds, it is one array of differences. Otherwise it is the model's scores and the
+    baseline's negated scores, if there is a baseline. The keys say whose training runs they are.
     """
     if baseline is None:
         return {RUN: values[model]}
