@@ -1,4 +1,4 @@
-"""Turns the tests of all pairs of models into verdicts, corrected for multiple comparisons."""
+"""Turns the test of each pair of models into a verdict: better, worse or inconclusive."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,10 @@ _STEPWISE = ("holm", "bh")
 
 @dataclass(frozen=True, kw_only=True)
 class Family:
-    """Holds all the model comparisons of one call, corrected for how many were made."""
+    """A set of model comparisons that are judged together.
+
+    The more there are, the more evidence each needs, since one of many may win by luck.
+    """
 
     tests: list[PairTest]
     comparisons: list[Comparison]
@@ -59,16 +62,13 @@ class Family:
         )
 
     def judging(self, slice_name: str | None) -> "Family":
-        """Return the group of comparisons that shares this slice's multiple-comparison correction.
-
-        A `slice_name` of None means the whole test set, which may be corrected apart from its
-        slices.
-        """
+        """Return the comparisons judged together with this slice's (None: the whole test set's)."""
+        # The whole test set may be corrected for multiple comparisons apart from its slices.
         return self.parts[slice_name is not None] if self.parts else self
 
     @property
     def design(self) -> Design:
-        """The data and test setup for the first metric on the whole test set."""
+        """The data and statistical test setup of the first comparison in the list."""
         return self.tests[0].design
 
     @cached_property
@@ -92,7 +92,7 @@ class Family:
         return replace(self, tests=[t for t, _ in kept], comparisons=[c for _, c in kept])
 
     def would_pass(self, comparison: Comparison, p_value: float) -> bool:
-        """Whether `comparison` would be significant after the correction, if it had `p_value`."""
+        """Whether `comparison` would count as a real difference if its p-value were `p_value`."""
         if self.correction not in _STEPWISE:
             return p_value < self.threshold
         others = [each.p_value for each in self.comparisons if each is not comparison]
@@ -158,10 +158,7 @@ def _run_tests(pairs: ModelPairs, scopes: list[Scope], test: str | None) -> list
 
 
 def _unless_out_of_reach(tested: PairTest, threshold: float, resamples: int) -> PairTest:
-    """Return `tested`, with its verdict removed if it had too few resamples to ever pass.
-
-    With n resamples a p-value cannot go below about 1/n, and passing takes one below `threshold`.
-    """
+    """Return `tested`, but with no verdict if it made too few random draws to show a difference."""
     result = tested.inference
     # A p-value from resamples is at least one, or two, in their number.
     least_count = round(result.least_p * (resamples + 1), 6)

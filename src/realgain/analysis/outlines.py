@@ -132,7 +132,7 @@ def _images(dataset: Dataset, pair: Sample, rows: Ints) -> list[OutlinedExample]
 
 
 def _detections(boxes: np.ndarray, names: list[str], has_thresholds: bool) -> Outline:
-    """Summarise one image's detections for display: the objects found, and the false boxes.
+    """Summarise a detector's boxes on one image for display, as in "finds 2 of 3 objects".
 
     `boxes` holds both true and predicted boxes. `names` has the category of each true object.
     """

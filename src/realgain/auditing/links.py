@@ -58,10 +58,10 @@ def links_to_leaders(links: Links) -> Links:
 
 
 def band_shape(agreement: float, most_bands: int, widest: int) -> tuple[int, int]:
-    """Choose how to cut each item's list of hashes into chunks (bands), to find near duplicates.
+    """Return how to cut an item's list of hashes into chunks: (chunks, hashes per chunk).
 
-    Returns (number of bands, hashes per band). Two items are compared only if a whole band is
-    equal, which is very likely if they share the fraction `agreement` of their hashes.
+    The aim is that two items with the fraction `agreement` of their hashes in common almost
+    always have an identical chunk, and so are found as near duplicates.
     """
     # Wider bands mean less work, so the widest that will do is taken.
     for width in range(widest, 0, -1):

@@ -97,10 +97,7 @@ def check_leaks(analysis: Analysis, findings: Findings) -> Iterator[Finding]:
 
 
 def _returning(analysis: Analysis, findings: Findings, check: Check) -> Iterator[Doubt]:
-    """Flag a suspected mistake if the same patients or users are in the test and training data.
-
-    That may be intended, so the report still gives its verdict, but no requirement can pass.
-    """
+    """Flag a suspected mistake if the same patients or users are in the test and training data."""
     returning = findings.leaks.returning if findings.leaks else None
     if returning is None or returning.is_later or not returning.rows[analysis.kept].any():
         return
@@ -110,6 +107,8 @@ def _returning(analysis: Analysis, findings: Findings, check: Check) -> Iterator
     doubt = _doubt(analysis, rows, code="leakage", headline=headline, remedy=remedy)
     if check.status == "fail":
         doubt = replace(doubt, message=f"{message} {doubt.message}")
+    # The overlap may be intended, so the verdict is still given. But a requirement such as
+    # `better` cannot pass.
     yield replace(doubt, withholds=False)
 
 

@@ -1,6 +1,6 @@
-"""Decides which detected links between rows, such as a shared patient, the test allows for.
+"""Handles rows that turn out to be related, such as several from one patient.
 
-It also writes the report's checks about those links.
+Treating them as independent would make a difference between models look too certain.
 """
 
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ class Related:
         )
 
     def untestable(self) -> Check:
-        """Return a check which says that the rows are dependent, and no test can allow for it."""
+        """Return a check saying that rows are related, but the p-value cannot reflect that."""
         message = f"{self.evidence}, but no test can allow for that here."
         if self.limited_to is None:
             return Check(self.relation.code, "warn", message, "Take the p-value for too small.")
@@ -78,7 +78,7 @@ class Related:
 
 
 class Counting:
-    """Decides which detected links between rows, such as a shared patient, the test allows for.
+    """Decides which detected links between rows, such as a shared patient, count in the p-value.
 
     These are links that the user did not declare. Ignoring one can make a result look too certain.
     """
@@ -94,14 +94,12 @@ class Counting:
             if design and not asked and found[place].relation.code not in analysis.options.accept
         ]
         if len(self.counted) > 1:
+            # The link that gives the largest p-value, the most cautious result, comes first.
             self.counted.sort(key=self._caution, reverse=True)
 
     @property
     def relations(self) -> list[Relation]:
-        """The links between rows, such as a shared patient, that the statistical test allows for.
-
-        The one that gives the largest p-value, and so the most cautious result, comes first.
-        """
+        """The links between rows, such as a shared patient, that the p-value is adjusted for."""
         return [self.found[place].relation for place in self.counted]
 
     def _design(self, relation: Relation) -> Design | None:
@@ -128,7 +126,7 @@ class Counting:
     def limited_to(self) -> str | None:
         """A phrase such as 'these 3 values of "site"', if the result holds only for those; or None.
 
-        That happens when the rows come from so few groups that no test can speak for new ones.
+        Three sites, for example, are too few to say how the models would do at a new one.
         """
         uncounted = (self.found[place] for place, design in self.designs.items() if not design)
         return next((each.limited_to for each in uncounted if each.limited_to), None)
@@ -136,8 +134,7 @@ class Counting:
     def may_not_carry_over(self, family: Family) -> str | None:
         """Name the kind of new data, such as "later times", on which a model's lead may not hold.
 
-        Returns None unless the lead is significant when the rows are treated as independent, but
-        not once related rows are allowed for. Also None if several comparisons were made.
+        None unless the lead looks real only as long as related rows are treated as independent.
         """
         if not self.counted or [each.verdict for each in family.comparisons] != ["inconclusive"]:
             return None
@@ -146,27 +143,24 @@ class Counting:
         return self.found[self.counted[0]].beyond if is_lost else None
 
     def checks(self, family: Family) -> Iterator[Finding]:
-        """Yield a check for each dependence found between rows: whether the test allows for it."""
+        """Yield a check for each way in which rows are related, saying how that was handled."""
         for place, related in enumerate(self.found):
             if place in self.counted:
                 words = "Ignoring all that" if self.counted[1:] else "Ignoring it"
                 plain, is_last = self.analysis.scopes[0].design, place == max(self.counted)
                 yield related.counted(after=self._outcome(words, plain, family) if is_last else "")
             elif (design := self.designs[place]) is None:
-                yield self._in_stretches(related) or related.untestable()
+                yield self._time_ignored(related) or related.untestable()
             elif related.relation.code in self.analysis.options.accept:
                 yield related.accepted(after=self._outcome("Allowing for that", design, family))
             else:
                 yield related.ignored_by_test()
 
-    def _in_stretches(self, related: Related) -> Doubt | None:
-        """Flag as a suspected mistake that the test treats rows close in time as independent.
-
-        The `Doubt` asks for a rerun with the rows grouped into 20 periods. Returns None if
-        `related` is not about time, or if that rerun is impossible.
-        """
+    def _time_ignored(self, related: Related) -> Doubt | None:
+        """Flag a suspected mistake if rows close in time are alike, yet treated as independent."""
         if related.relation.time is None:
             return None
+        # The doubt is settled by a rerun in which each stretch of time is one group of rows.
         times = read_times(related.relation.time)
         groups = Partition(times.codes * _STRETCHES // len(times), by=("stretch of rows",))
         relation = Relation(related.relation.code, groups=groups)

@@ -51,6 +51,7 @@ def guess_models(columns: Assignment, *, all_pairs: bool) -> None:
         found += [name for name in fitting if _resembles(columns, name, peers)]
     _take(columns, [name for name in columns.table.frame.columns if name in found])
 
+    # A name may mislead: `pid` may be an id, or the scores of a PID controller.
     left_out = [
         name
         for name in columns.own
@@ -70,10 +71,7 @@ def guess_models(columns: Assignment, *, all_pairs: bool) -> None:
 def _could_be_a_model(
     columns: Assignment, name: str, is_candidate: bool, *, wants_all: bool
 ) -> bool:
-    """Whether a column that is not being compared looks enough like a model to tell the user.
-
-    A column named `pid`, for example, may be an id, or the scores of a PID controller.
-    """
+    """Whether to tell the user that the unused column `name` may hold a model's outputs."""
     cells = sample_of(columns, name)
     if is_candidate:
         return wants_all and (contents.holds_numbers(cells) or not len(cells))
@@ -124,7 +122,7 @@ def _resembles(columns: Assignment, name: str, peers: list[str]) -> bool:
 def _fitting(columns: Assignment, free: dict[str, Column]) -> list[str]:
     """Return the names of the unassigned columns (`free`) whose values could be a model's outputs.
 
-    With a label they must be of its kind, such as the same classes. Without one, they are numbers.
+    For example, if the labels are "cat" and "dog", a column of those words could be.
     """
     label, named = columns.roles.get("label"), columns.models
     lists = [name for name, cells in free.items() if cells.is_nested()]

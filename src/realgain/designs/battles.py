@@ -1,4 +1,4 @@
-"""Rates and compares models in an arena, where each row is a battle between two of them."""
+"""Rates and compares models from "battles": votes on which of two models answered better."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ BRADLEY_TERRY = HypothesisTest(
 
 @dataclass(frozen=True)
 class _Linked:
-    """A set of models that met directly or through shared opponents, with their ratings."""
+    """Models connected by head-to-head votes (A against B, B against C), with their ratings."""
 
     members: Ints
     battles: Battles
@@ -53,10 +53,7 @@ class _Rated(Given):
 
 
 class Arena(NoiseModel, Shortcuts):
-    """Fits Elo-style (Bradley-Terry) ratings to head-to-head battles, and tests their differences.
-
-    Battles on the same prompt are not counted as independent.
-    """
+    """Rates models from head-to-head votes, as Elo does in chess, and tests the rating gaps."""
 
     tests = (BRADLEY_TERRY,)
     flaw = "needs every model to have answered every example"
@@ -113,12 +110,10 @@ class Arena(NoiseModel, Shortcuts):
         return Estimate(found.estimate, (found.standard_error or 0) ** 2, found.df or 0)
 
     @cached_property
-    def _root(self) -> dict[str, Floats]:
-        """A vector for each model, by name, that encodes the uncertainty of its rating.
-
-        The dot product of two models' vectors is the covariance of their ratings.
-        """
-        # The vectors are the rows of a square root of the covariance matrix.
+    def _noise_vectors(self) -> dict[str, Floats]:
+        """A vector for each model. Similar vectors mean ratings that tend to be off together."""
+        # The vectors are the rows of a square root of the covariance matrix, so the dot product
+        # of two is the covariance of those models' ratings.
         root = np.zeros((len(self.names), len(self.names)))
         for linked in self.sets:
             values, vectors = np.linalg.eigh(linked.ratings.covariance)
@@ -127,17 +122,17 @@ class Arena(NoiseModel, Shortcuts):
 
     def residuals(self, model: str) -> Floats | None:
         is_known = self.battles.df.max() + 1 >= _PROMPTS_PER_MODEL * len(self._places)
-        return self._root[model] if is_known else None
+        return self._noise_vectors[model] if is_known else None
 
     # Diagnostics and wording
 
     @cached_property
-    def _with_slot(self) -> _Linked | None:
-        """The models' ratings, corrected for the advantage of having one's answer shown first.
+    def _order_corrected(self) -> _Linked | None:
+        """The models' ratings, with the advantage of having one's answer shown first taken out.
 
-        Only the most-played set of models that met directly or through shared opponents is rated.
-        None if the advantage cannot be told apart from the models' strength.
+        None if the votes cannot reveal that advantage, as when one model always comes first.
         """
+        # Only the set of models with the most battles is rated.
         linked = max(self.sets, key=lambda each: len(each.battles.outcome))
         if not slot_is_separable(linked.battles):
             return None
@@ -154,17 +149,17 @@ class Arena(NoiseModel, Shortcuts):
             yield Check("assumptions", "warn", message, "Add battles between the sets.")
         for linked in self.sets:
             yield from self._one_sided(linked)
-        if self._with_slot is None:
+        if self._order_corrected is None:
             message = (
                 "The models never change places, so a judge's liking for the first or the second "
                 "answer would pass for strength."
             )
             yield Check("assumptions", "warn", message, "Show each pair in both orders.")
         else:
-            yield from self._slot_decides(self._with_slot, comparisons)
+            yield from self._slot_decides(self._order_corrected, comparisons)
 
     def _one_sided(self, linked: _Linked) -> Iterator[Check]:
-        """Yield a warning if some models won, or lost, every battle against the others."""
+        """Yield a warning if some models won, or lost, every head-to-head vote against the rest."""
         tier, unbeaten = linked.battles.tiers()
         if tier.any():
             top = unbeaten.sum() <= len(tier) / 2
@@ -229,8 +224,8 @@ class Arena(NoiseModel, Shortcuts):
 
     def notes(self, comparisons: Sequence[Comparison]) -> list[str]:
         notes = ["Ratings are Elo points that sum to zero: 100 more means winning 64% of battles."]
-        if self._with_slot is not None and self.units >= _LEAST_PROMPTS:
-            slot = self._with_slot.ratings.own(-1, BRADLEY_TERRY.name)
+        if self._order_corrected is not None and self.units >= _LEAST_PROMPTS:
+            slot = self._order_corrected.ratings.own(-1, BRADLEY_TERRY.name)
             low, high = slot.interval(0.05) or (math.nan, math.nan)
             notes.append(
                 f"Being shown first is worth {slot.estimate:+.0f} points "

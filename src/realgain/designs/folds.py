@@ -38,7 +38,7 @@ def _test_folds(
 ) -> Inference:
     """Test whether two models' cross-validation scores differ by more than chance.
 
-    This runs the corrected t-test, or the 5x2cv test if `five_by_two` is set.
+    `five_by_two` selects the test made for five repeats of two-fold cross-validation.
     """
     sample, test = noise.sample, FIVE_BY_TWO if five_by_two else CORRECTED_T
     if five_by_two and (noise.repeats, noise.units) != (5, 10):
@@ -117,9 +117,10 @@ class Folds(ByPart):
 
     @classmethod
     def of(cls, answers: ModelAnswers, structure: Structure, resampling: Resampling) -> Self:
-        """Build the test for the data's cross-validation folds.
+        """Set up a comparison of models over the data's cross-validation folds.
 
-        Raise InputError if the folds' size is unknown, or if one group's rows lie in several folds.
+        Raise InputError if the folds' size is unknown, or if rows that belong together, such as one
+        patient's, lie in different folds.
         """
         every, facts = structure.partition("repeat", "fold"), structure.dataset.facts
         repeats = len(structure.partition("repeat")) if structure.has("repeat") else 1
@@ -145,7 +146,7 @@ class Folds(ByPart):
     def of_one_dataset(
         cls, answers: ModelAnswers, structure: Structure, resampling: Resampling
     ) -> Self | None:
-        """Build the test for one data set's folds; None if it has under two folds per repeat."""
+        """Set up a comparison over one data set's cross-validation folds; None if too few."""
         number = len(structure.partition("repeat", "fold").take(structure.keep))
         repeats = len(np.unique(_repeats(structure)))
         fraction = structure.options.test_fraction or repeats / number
@@ -156,23 +157,18 @@ class Folds(ByPart):
         )
 
     def estimate(self, model: str, baseline: str | None = None) -> Estimate:
-        """Return the score of `model` minus that of any `baseline`, with its variance.
-
-        The variance is raised, as in the corrected t-test, because the folds share training rows.
-        """
+        """Return the score of `model` (minus `baseline`'s, if given), and how uncertain it is."""
         plain, overlap = (
             super().estimate(model, baseline),
             self.test_fraction / (1 - self.test_fraction),
         )
+        # The folds share training rows, so the variance is raised, as in the corrected t-test.
         return plain.scaled(1 + self.units * overlap, min(plain.df, folds.MOST_DF))
 
     def infer(self, baseline: str, candidate: str) -> Inference:
-        """Test whether the models differ over the folds, by Nadeau and Bengio's corrected t-test.
-
-        If each row has a score, a second test compares the models row by row, and the less certain
-        of the two results is returned.
-        """
-        # The test on rows allows for a learner whose predictions change with its training set.
+        """Test whether two models' cross-validation scores differ by more than chance."""
+        # Nadeau and Bengio's corrected t-test is backed by a second test, on rows that have scores.
+        # That one allows for a learner whose predictions change with its training set.
         result = super().infer(baseline, candidate)
         if not result.standard_error or (rows := self._out_of_fold) is None:
             return result
@@ -203,8 +199,7 @@ class Folds(ByPart):
     def may_hide_repeats(self) -> bool:
         """Whether repeated cross-validation seems to have been given as one long list of folds.
 
-        True if there seem to be over 25 folds, each with just one overall score, and the user did
-        not say what share of the data a fold tests on.
+        For example, 50 fold scores are more likely 5 repeats of 10 folds than one 50-fold split.
         """
         structure = self.structure
         is_known = structure.options.test_fraction or structure.dataset.facts.test_fraction

@@ -10,7 +10,10 @@ LARGEST_SIZE = 10**12
 
 
 def smallest_size(power: Callable[[int], float], target: float, least: int) -> int | None:
-    """Return the smallest size, from `least` up, with `power(size) >= target`, or None."""
+    """Return the smallest test set size, from `least` up, with `power(size) >= target`, or None.
+
+    `power` gives the chance that a test set of that size reveals a real difference between models.
+    """
     low, high = least - 1, least
     while power(high) < target:
         if high > LARGEST_SIZE:
@@ -25,7 +28,11 @@ def smallest_size(power: Callable[[int], float], target: float, least: int) -> i
 def smallest_difference(
     power: Callable[[float], float], target: float, guess: float, most: float
 ) -> float | None:
-    """Return the smallest difference with `power(difference) >= target`, or None if over `most`."""
+    """Return the smallest score difference that is detected with probability `target`.
+
+    `power` gives that probability for any difference. The search starts at `guess`, and returns
+    None if even `most` is too small.
+    """
     low, high = 0.0, min(guess, most)
     for _ in range(200):
         if power(high) >= target:
@@ -39,7 +46,7 @@ def smallest_difference(
 def detectable(noise: Noise, level: float, most: float, target: float = 0.8) -> float | None:
     """Return the smallest true difference that a test detects with probability `target`.
 
-    `noise` gives the test's chance of detecting each difference. None if even `most` is too small.
+    To detect it is to get a p-value below `level`. None if even a difference of `most` falls short.
     """
     return smallest_difference(
         lambda gap: noise.power(gap, level), target, 3 * noise.standard_error, most

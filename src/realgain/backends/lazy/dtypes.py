@@ -1,4 +1,4 @@
-"""Convert an engine's columns so that their values compare as they would in memory."""
+"""Converts column types in DuckDB, Spark and the like, to match realgain's in-memory reading."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ DType = nw.dtypes.DType
 
 
 def fetchable(native: Any) -> Frame:
-    """Wrap an engine's frame in Narwhals, casting to text any type that Polars cannot receive."""
+    """Prepare a DuckDB, Spark or similar data frame so that its rows can be loaded into Polars."""
     with engine_errors():
         frame = nw.from_native(native)
         names = {name: undotted(name) for name in frame.collect_schema()}
@@ -25,6 +25,7 @@ def fetchable(native: Any) -> Frame:
             return frame.rename(names)
         is_spark = frame.implementation.is_spark_like()
         frame = nw.from_native(native.toDF(*names.values())) if is_spark else frame.rename(names)
+        # Polars cannot receive these types, so they become text.
         odd = [
             n for n, dtype in frame.collect_schema().items() if dtype in (nw.Duration, nw.Unknown)
         ]

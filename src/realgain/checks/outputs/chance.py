@@ -111,7 +111,7 @@ def guessing_on_leaderboard(seen: Inspection, *, but: set[str]) -> Check | None:
 
 
 def guessing(seen: Inspection, run: Outputs) -> Finding | None:
-    """Flag a run that does no better than guessing, as when its rows were shuffled.
+    """Flag a model whose outputs (`run`) are no better than guessing, as when rows got shuffled.
 
     If shuffling looks likely, return a `Doubt` (a suspected mistake that holds back the verdict).
     If the model may just be weak, return only a warning.

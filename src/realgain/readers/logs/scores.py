@@ -31,11 +31,11 @@ def choose_scores(
     on_request: Collection[str] = (),
     default: str | None = None,
 ) -> dict[str, str]:
-    """Choose which of a log's scores to compare, and return {name as requested: name in the log}.
+    """Choose which of a log's scores to compare: {name as the user gave it: name in the log}.
 
-    It takes those that the user names, or else `default`, or else the only one offered. Scores in
-    `on_request`, such as costs, are taken only if named. Raises InputError if it is unclear.
+    If the user named none, take `default` or the only one `offered`, or else raise InputError.
     """
+    # Scores in `on_request`, such as costs, are taken only if the user names them.
     every = dict.fromkeys([*offered, *on_request])
     listed = quoted(every, MOST_LISTED)
     wanted = [str(name) for name in options.named("score")]

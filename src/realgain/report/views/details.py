@@ -1,4 +1,4 @@
-"""Builds the HTML page's tables of extra detail on the comparison that it opens with."""
+"""Builds the HTML report's tables of extra detail on its main comparison of two models."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
