@@ -134,7 +134,7 @@ def _bins(values: np.ndarray) -> np.ndarray | int:
 def power_curve(noise: Noise | None, level: float, widest: float) -> list[tuple[float, float]]:
     """Return chart points of (a true difference between models, the chance of detecting it).
 
-    They run from zero to near certainty, or at most to `widest`. `level` is the significance level.
+    Detecting means a p-value below `level`. The differences run from 0 to at most `widest`.
     """
     if noise is None:
         return []

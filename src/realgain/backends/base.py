@@ -1,4 +1,4 @@
-"""The interface between the comparison pipeline and wherever the rows are held."""
+"""The base class that lets a comparison use data held in memory or in a query engine alike."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -14,10 +14,9 @@ from realgain.roles import ColumnUse
 
 
 class Backend(ABC):
-    """The base class for holding the data, whether in memory or in a query engine.
+    """The base class for holding the data to compare, in memory or in a query engine.
 
-    A backend tells the comparison what to test, as `scopes`: each is one metric's data on the whole
-    test set or on one slice. It also runs the checks that need the rows.
+    It supplies the data for each metric (`scopes`), and runs the checks that need the raw rows.
     """
 
     pairs: ModelPairs
@@ -36,12 +35,11 @@ class Backend(ABC):
         """Check the raw rows for problems that the scores cannot show, and return the findings."""
 
     def scopes_under(self, reading: Reading) -> list[Scope]:
-        """Return the data to test for each metric and slice, with a suspected mistake undone.
+        """Return the data to test as it would be after a fix, such as renumbering the classes.
 
-        `reading` says how, such as with the classes renumbered. The caller tests the result to see
-        whether the verdict changes. Raises InputError if this backend cannot read the input that
-        way.
+        `reading` describes the fix. Raises InputError if this backend cannot apply it.
         """
+        # The caller tests the result, to see whether a suspected mistake changes the verdict.
         if isinstance(reading, OtherScopes):
             return reading.scopes()
         raise InputError(f"This input cannot be read {reading.words}.")

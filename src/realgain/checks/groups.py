@@ -27,9 +27,9 @@ CODE = "groups"
 
 
 def related_by_group(analysis: Analysis, found: GroupScreen) -> Iterator[Related]:
-    """Yield a grouping of the rows for each column, such as a patient id, that seems to link them.
+    """Yield a finding for each column, such as a patient id, that perhaps should be the `group`.
 
-    These are columns that the user did not give as `group`, but perhaps should have.
+    `found` holds the columns whose name or values suggest that they mark related rows.
     """
     for column in (*found.named, *found.clustered):
         name, given = quoted([column.name]), as_given(column, analysis)
@@ -174,8 +174,7 @@ def singletons(column: str) -> Check:
 def unsuspected(screened: list[str], *, graded: bool = False) -> Check:
     """Return a checklist line that says no groups of related rows, such as patients, are known.
 
-    Its status is "unchecked". It names the columns that were searched for groups (`screened`), and
-    tells the user how to name a group column.
+    `screened` names the columns searched. `graded` means the data have scores but no true labels.
     """
     looked = "Not checked."
     if screened:

@@ -217,11 +217,7 @@ def _role_columns(
 
 
 def _related(tables: Sequence[Table], options: Options) -> list[Column]:
-    """Return the columns, such as the prompt, whose names suggest that they group related rows.
-
-    Model-against-model battles with the same prompt, say, are not independent. Prompt columns come
-    first, and otherwise those with more distinct values.
-    """
+    """Return the columns, such as the prompt, whose names suggest that they group related rows."""
     if options.named("group") or "groups" in options.accept:
         return []
     hidden = {plain(str(name)) for name in options.ignore}
@@ -231,6 +227,7 @@ def _related(tables: Sequence[Table], options: Options) -> list[Column]:
         if (name in GROUP or _names_a_prompt(name)) and plain(name) not in hidden
         if all(name in t.frame and not t.frame[name].dtype.is_nested() for t in tables)
     }
+    # Prompts come first: votes on the same prompt are not independent.
     order = sorted(found, key=lambda n: (not _names_a_prompt(n), -found[n].values.n_unique()))
     return [found[name] for name in order]
 

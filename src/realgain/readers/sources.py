@@ -102,7 +102,7 @@ def read(sources: Sequence[object], options: Options) -> list[Source]:
     checked = list(conditions.with_differences(list(mteb.on_shared_subsets(checked)), options))
     by_identity = {id(table): other for table, other in zip(compared, checked, strict=True)}
     found = _changed(found, lambda table: by_identity.get(id(table), table))
-    return _changed(found, partial(_with_readings_of, found))
+    return _changed(found, partial(_with_fixes_for_all, found))
 
 
 def _compared_tables(sources: list[Source], options: Options) -> list[Table]:
@@ -119,11 +119,9 @@ def _changed(sources: list[Source], change: Callable[[Table], Table]) -> list[So
     return [replace(source, tables=list(map(change, source.tables))) for source in sources]
 
 
-def _with_readings_of(sources: list[Source], table: Table) -> Table:
-    """Return `table` with the fix for each suspected mistake in it set to apply to all `sources`.
-
-    A fix might renumber the classes. It is tried later, to see whether the verdict changes.
-    """
+def _with_fixes_for_all(sources: list[Source], table: Table) -> Table:
+    """Return `table` with its trial fixes, such as renumbering classes, covering all `sources`."""
+    # Each fix is tried later, to see whether the suspected mistake changes the verdict.
 
     def complete(note: Finding) -> Finding:
         if not isinstance(note, Doubt) or not isinstance(note.reading, ChangedTables):

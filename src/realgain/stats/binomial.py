@@ -16,11 +16,9 @@ def binomial_cdf(k: Floats | float, n: Floats | float, chance: float) -> Floats:
 
 
 def wilson(share: float, rows: float, df: float = math.inf) -> Inference:
-    """Return a confidence interval for a proportion, such as an accuracy on `rows` examples.
-
-    This is Wilson's interval. Pass a finite `df` (degrees of freedom) to widen it when `rows` is
-    only an estimate, as with grouped examples (Korn and Graubard 1998).
-    """
+    """Return Wilson's confidence interval for a proportion, such as accuracy on `rows` examples."""
+    # A finite `df` (degrees of freedom) widens it, for when `rows` is only an estimate, as with
+    # grouped examples (Korn and Graubard 1998).
 
     def interval(level: float) -> Interval:
         pull = float(stdtrit(df, level / 2)) ** 2 / rows
@@ -32,9 +30,9 @@ def wilson(share: float, rows: float, df: float = math.inf) -> Inference:
 
 
 def unseen_rate(test: str, difference: float, rows: float) -> Inference:
-    """Test whether two models' rates, such as accuracies, differ when they are near 0% or 100%.
+    """Test a `difference` between two rates near 0% or 100%, such as two models' accuracies.
 
-    Returns a p-value and a confidence interval for `difference`, measured on `rows` examples.
+    It allows for errors too rare to have been seen in `rows` examples. `test` names the result.
     """
     # The interval is `difference` plus or minus the highest rate that an event could plausibly have
     # and still never occur in `rows` examples (Clopper and Pearson's bound).

@@ -61,10 +61,11 @@ def sign(differences: Floats) -> Inference:
 
 
 def signed_rank(differences: Floats, *, split_zeros: bool = False) -> Inference:
-    """Run Wilcoxon's (1945) signed-rank test of whether paired score differences centre on zero.
+    """Test whether one model tends to beat the other, counting larger wins for more.
 
-    Zero differences are dropped or, with `split_zeros`, count half for each model (Demšar 2006).
+    This is Wilcoxon's (1945) signed-rank test, on the score `differences` per example or data set.
     """
+    # Ties are dropped or, with `split_zeros`, count half for each model (Demšar 2006).
     ranked = differences if split_zeros else differences[differences != 0]
     ranks = midranks(np.abs(ranked))
     above, below = float(ranks[ranked > 0].sum()), float(ranks[ranked < 0].sum())
@@ -138,14 +139,11 @@ def rank_sum(baseline: Floats, candidate: Floats) -> Inference:
 
 
 def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inference:
-    """Return a rank test's `result` with an estimated difference that agrees with the test.
-
-    It keeps its own estimate, labelled `name` (such as the median), unless that is zero or favours
-    the other model. Then it gets the `mean` difference, or the median of the non-zero differences
-    in `gaps`, and no confidence interval.
-    """
+    """Return `result` with a score difference that favours the same model as its test does."""
     assert result.p_value is not None and result.leaning is not None
     if result.estimate * result.leaning <= 0 and result.leaning != 0:
+        # The test's own estimate (`name`) is zero or favours the other model. Report the mean, or
+        # else the median of the non-zero differences. Neither has an interval.
         if mean * result.leaning > 0:
             return replace(result, estimate=mean, interval=no_interval)
         tied = replace(result, estimate=float(np.median(gaps[gaps != 0])), interval=no_interval)
@@ -161,9 +159,9 @@ def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inferen
 
 
 def _trimmed(kth: Callable[[int], float], size: int, rejected: int) -> Interval | None:
-    """Return the interval from the `rejected`-th smallest to the `rejected`-th largest value.
+    """Return the range of `size` values, from the n-th smallest to the n-th largest.
 
-    There are `size` values, and `kth(i)` gives the i-th in sorted order. None if `rejected` is 0.
+    n is `rejected`; if it is 0, return None. `kth(i)` gives the value at index i in sorted order.
     """
     return (kth(rejected - 1), kth(size - rejected)) if rejected > 0 else None
 
@@ -218,10 +216,10 @@ def _walsh_averages(ordered: Floats) -> Callable[[int], float]:
 def friedman(scores: Floats) -> tuple[Floats, float, float]:
     """Test whether some models consistently rank above others, by Friedman's test.
 
-    `scores` has a row for each data set or example, and a column for each model. Return the models'
-    mean ranks (1 for the highest score), the statistic and the p-value. On right/wrong scores this
-    is Cochran's Q.
+    `scores` has a row for each data set or example, and a column for each model.
+    Returns (each model's mean rank, where 1 is the top; how much these differ; the p-value).
     """
+    # On right/wrong scores this is Cochran's Q.
     from scipy.stats import rankdata
 
     units, models = scores.shape

@@ -154,10 +154,10 @@ def _judged(line: Try, comparison: Comparison, passed: bool | None) -> Try:
 
 
 def _budget_of(baseline: str, earlier: Sequence[Try]) -> str:
-    """Return the hash of the model whose count of attempts grows when `baseline` is challenged.
+    """Return the hash of the model under which attempts to beat `baseline` are counted.
 
-    That is `baseline` itself if it is the first baseline, or was accepted as an improvement in an
-    `earlier` attempt. Otherwise an earlier count goes on, so switching baselines cannot reset it.
+    Only the first baseline, or a model accepted as an improvement, starts a new count. Any other
+    uses an `earlier` baseline's count, so that switching baselines cannot reset it.
     """
     if any(each.is_accepted and each.candidate_outcomes == baseline for each in earlier):
         return baseline

@@ -1,4 +1,4 @@
-"""Gives each row of a lazy frame an integer code for its slice and task, to group by in queries."""
+"""Splits a lazy data frame into the subsets to compare models on, such as one per language."""
 
 from dataclasses import dataclass
 
@@ -23,10 +23,9 @@ class Subset:
 
 
 def subsets_of(joined: JoinedRows, scan: ValueScan) -> tuple[list[Subset], dict[str, nw.Expr]]:
-    """List the subsets of the test set to compare models on: all of it, and then each slice.
+    """List the subsets to compare models on: the whole test set, then e.g. each language.
 
-    Returns (those subsets, {column name: expression}). Each expression gives a row an integer code
-    for its slice and task, which a query can group by.
+    Also returns {column name: expression} for the columns that a query groups by to get them.
     """
     task: nw.Expr = nw.lit(0, nw.Int32)
     tasks: list[str | None] = [None]
@@ -34,6 +33,7 @@ def subsets_of(joined: JoinedRows, scan: ValueScan) -> tuple[list[Subset], dict[
         task, names = _coded(scan.values[joined.task])
         tasks = [*names]
 
+    # A row's code is one integer that identifies both its slice and its task.
     def codes(number: int) -> dict[str | None, int]:
         return {name: number * len(tasks) + place for place, name in enumerate(tasks)}
 

@@ -48,14 +48,12 @@ class NoiseModel(Remarks, ABC):
 
     @abstractmethod
     def estimate(self, model: str, baseline: str | None = None) -> Estimate:
-        """Return the score of `model` minus that of any `baseline`, with its variance."""
+        """Return `model`'s score and its variance, or with `baseline`, those of the difference."""
 
     @abstractmethod
     def describe(self, first: Inference) -> Description:
-        """Return what the test counted, such as 12 groups, and what its result applies to.
-
-        `first` is the first comparison's test result.
-        """
+        """Return what the test counted, such as 12 groups, and how far its result generalises."""
+        # `first` is the first comparison's test result.
 
     # Testing
 
@@ -82,7 +80,10 @@ class NoiseModel(Remarks, ABC):
         return test.run(self, baseline, candidate)
 
     def _run_general(self, test: HypothesisTest, baseline: str, candidate: str) -> Inference:
-        """Run a general-purpose test, such as the bootstrap. By default, raise InputError."""
+        """Run one of the standard tests that compare two models on the same rows or groups.
+
+        Raises InputError, unless a subclass that supports such tests overrides it.
+        """
         raise InputError(
             f"{flag('test', test.name)} does not suit this design: it {self.flaw}. "
             f"Leave out {flag('test')}."
@@ -118,7 +119,7 @@ class NoiseModel(Remarks, ABC):
 
     @property
     def effective_units(self) -> float:
-        """The effective sample size: the number of rows or groups, reduced if a few dominate."""
+        """The number of rows or groups, counted as fewer if some are much larger than the rest."""
         units = self.sample.units if self.sample else self.groups
         return effective_df(units.shares, units.counts) + 1 if units else self.units
 
@@ -139,10 +140,8 @@ class NoiseModel(Remarks, ABC):
         return None
 
     def details_at(self, result: Inference, level: float) -> dict[str, Any]:
-        """Return extra entries for a comparison's `details` in the JSON report. By default, none.
-
-        `level` is the significance level, after any correction for multiple comparisons.
-        """
+        """Return extra entries for a comparison's `details` in the JSON report, if any."""
+        # `level` is the significance level, after any correction for multiple comparisons.
         return {}
 
     def chart(self, baseline: str, candidate: str) -> ChartData:
@@ -165,24 +164,17 @@ class NoiseModel(Remarks, ABC):
 
 
 class Shortcuts:
-    """Optional methods for comparing many pairs of models at once.
-
-    They run the tests faster, and supply the data for max-T, a correction for multiple comparisons
-    that is less strict than Bonferroni's.
-    """
+    """Optional methods for testing many pairs of models at once, rather than one by one."""
 
     def residuals(self, model: str) -> Floats | None:
-        """Return how far each example pulls the model's score up or down, or None if unknown.
-
-        The max-T correction for multiple comparisons uses this to see how the tests are correlated.
-        """
+        """Return how far each example pulls the model's score up or down, or None if unknown."""
+        # The max-T correction for multiple comparisons uses this to see how tests are correlated.
         return None
 
     def shared_resamples(self, pairs: Sequence[tuple[str, str]]) -> Floats | None:
-        """Return the smallest p-value among the model `pairs` in each bootstrap resample, or None.
+        """Simulate how small a p-value gets by luck alone when all these model `pairs` are tested.
 
-        This shows how small a p-value gets by luck alone when many pairs are tested, so that the
-        real p-values can be corrected for that.
+        Returns the smallest p-value from each random redraw of the data, or None if unsupported.
         """
         # The max-T correction uses this when `residuals` gives None.
         return None

@@ -106,10 +106,8 @@ class _SpanningRuns(RunScores):
 
 
 def _pooled(parts: Floats) -> Part:
-    """Return the sum of several variances, with the degrees of freedom of that sum.
-
-    `parts` has two rows: the variances, and the degrees of freedom of each.
-    """
+    """Add up several variances, keeping track of how much data their sum rests on."""
+    # `parts` has two rows: the variances, and the degrees of freedom of each.
     variances, dfs = parts
     return Part(
         float(variances.sum()), satterthwaite(variances, dfs) if variances.any() else math.inf
@@ -153,16 +151,13 @@ class Cells(NoiseModel):
         return Estimate(value, whole.variance, many.df, rough=(few,))
 
     def _parts(self, model: str) -> Floats:
-        """Return how much each task adds to the variance of the model's overall score.
-
-        The array has a column for each task: the variance in row 0, its degrees of freedom in row
-        1. If each run was scored on every task, there is just one column, for all the tasks
-        together.
-        """
+        """Return how much each task adds to the variance of the model's overall score."""
+        # A column per task: the variance in row 0, and its degrees of freedom in row 1.
         if model not in self._known_parts:
             cells = self.estimand.terms(model)
             parts = [(c.var(ddof=1) / len(c) / len(cells) ** 2, len(c) - 1) for c in cells]
             if model in self.spanning:
+                # Each run was scored on every task, so the tasks share a single column.
                 means = self.estimand.by_run(model, cells).mean(0)
                 variances, dfs = np.array(parts).T
                 # Linked tasks add no degrees of freedom, and a noisy one that lost runs has fewer.

@@ -1,4 +1,4 @@
-"""Tests for geometric means, for medians and the like over data sets, and for relative scores."""
+"""Compares models by a summary other than the plain mean, such as a median or geometric mean."""
 
 import math
 from abc import abstractmethod
@@ -119,14 +119,10 @@ class _Rescaled(Wrapper):
 
 @dataclass(frozen=True)
 class _RatioNoise:
-    """Estimates how precisely a difference between two models' geometric means is measured.
+    """Estimates how precisely a difference between two models' geometric means is measured."""
 
-    It gives the standard error, and the chance of detecting a given difference. `logarithm` gives
-    those two for the scores' logarithms, and `value` is the baseline's score.
-    """
-
-    logarithm: Noise
-    value: float
+    logarithm: Noise  # The same estimate, for the scores' logarithms.
+    value: float  # The baseline's score.
 
     @property
     def standard_error(self) -> float:
@@ -187,12 +183,10 @@ class Ratios(_Rescaled):
 
 
 class Relative(_Rescaled):
-    """Compares models on scores that were divided by a reference model's scores, as speed-ups are.
+    """Compares models on scores divided by a reference model's scores, such as speed-ups."""
 
-    Such ratios tend to flatter the other models, so comparisons with the reference are stricter.
-    """
-
-    # Dividing by noisy scores makes equal models look higher (Fleming and Wallace 1986).
+    # Dividing by noisy scores makes equal models look higher (Fleming and Wallace 1986), so
+    # comparisons with the reference are stricter.
 
     # A verdict on the reference must also hold when both models' scores are divided by their
     # average, which favours neither. Where the reference's runs show its noise, the interval also

@@ -148,11 +148,9 @@ def _table(all_logs: list[InspectLog], options: Options) -> Table:
 
 
 def _conditions(log: InspectLog, keys: list[str], reducers: list[str]) -> Iterator[Conditions]:
-    """Yield, for each attempt at an example, its generation settings, grader and any failure.
-
-    `keys` names the scores being compared. `reducers` names any rules, such as "max", that combine
-    an example's attempts. If there are some, the number of attempts is recorded too.
-    """
+    """Yield how each answer was produced: settings such as temperature, its scorer, any failure."""
+    # `keys` names the scores being compared. `reducers` names any rules, such as "max", that
+    # combine an example's attempts. Their result depends on the number of attempts.
     header, epochs = log.header, Counter(sample.id for sample in log.samples)
 
     def is_chosen(scorer: str) -> bool:
