@@ -29,25 +29,28 @@ _MOST_TESTS = 10_000
 
 @dataclass(frozen=True)
 class Outcome:
-    """Whether a pair's second model beat the first on one data set, and the corrected p-value."""
+    """Whether a pair's second model beat the first on one data set, with the test's p-value."""
+
+    # `p_adjusted` is raised to allow for the number of pairs tested.
 
     verdict: Verdict
     p_adjusted: float
 
 
 def correction_within(options: Options) -> str:
-    """Return the name of the multiple-comparison correction to use on a single data set."""
+    """Return the name of the method that guards against lucky wins among a data set's pairs."""
     return "bonferroni" if options.correction in (None, "max-t") else str(options.correction)
 
 
 def outcomes(
     tests: Mapping[Pair, tuple[float, bool]], options: Options, hidden: int = 0
 ) -> dict[Pair, Outcome]:
-    """Return the verdict for each pair of models on one data set, corrected for testing many.
+    """Judge each pair of models on one data set: the second is better, worse or inconclusive.
 
-    `tests` maps a pair to (its p-value, whether its second model leads). `hidden` is the number of
-    further pairs to correct for, from models that were tried but are not in the report.
+    `tests` maps a pair to (its p-value, whether its second model leads).
     """
+    # More pairs mean more lucky wins, so the p-values are raised. `hidden` counts further pairs,
+    # from models that were tried but are not in the report.
     p_values = np.maximum([p for p, _ in tests.values()], SMALLEST_P)
     corrected = corrections.correct(correction_within(options), p_values, hidden, options.alpha)
     return {

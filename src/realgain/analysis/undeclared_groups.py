@@ -91,12 +91,9 @@ def screen(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> GroupScree
 
 
 def beside_declared(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> Iterator[Column]:
-    """Yield columns to group by more broadly, such as `patient` when the user grouped by visit.
-
-    A column counts if it is named like a patient or a site, and groups that share its value have a
-    similar score difference between two models. `parts` holds a few pairs of arrays, each with two
-    models' per-row scores.
-    """
+    """Yield columns that seem to link the user's groups, such as `patient` if grouped by visit."""
+    # A column counts if it is named like a patient or a site, and groups that share its value have
+    # a similar score difference. `parts` is as in `screen`.
     examples, groups = analysis.dataset.examples, analysis.groups
     if not parts or groups is None or len(examples.columns("group")) != 1:
         return
@@ -150,9 +147,9 @@ def _categorical_features(columns: list[Column]) -> list[Column]:
 
 
 def _could_be_groups(column: Column, is_stem: bool) -> bool:
-    """Whether the column could hold group ids, such as patient ids.
+    """Whether the column could hold group ids, such as patient ids, and not amounts or categories.
 
-    False for amounts, and for categories or other columns with only a few distinct values.
+    `is_stem` means that its values were cut from row ids, as P003 is from P003_0012.
     """
     is_category = column.name in vocabulary.CATEGORY and not is_stem
     if is_category or column.values.n_unique() < LEAST_GROUPS:

@@ -124,10 +124,8 @@ def _usable(table: BattleTable, options: Options) -> Bools:
 
 
 def _models(table: BattleTable, kept: Bools, options: Options, all_pairs: bool) -> list[str]:
-    """Return the names of the models to report, the baseline first.
-
-    Battles of the models left out still count towards the ratings.
-    """
+    """Return the names of the models to report, the baseline first."""
+    # Battles of the models left out still count towards the ratings.
     names = chosen_models(table.models, options)
     if len(names) < 2:
         raise InputError(f"{flag('models')} must name at least two of {quoted(table.models, 30)}.")
@@ -144,11 +142,11 @@ def _models(table: BattleTable, kept: Bools, options: Options, all_pairs: bool) 
 
 
 def _prompts(table: BattleTable) -> tuple[Ints | None, Partition | None]:
-    """Return each battle's question number, and the groups of battles that are not independent.
+    """Return which prompt each head-to-head vote was on, and which votes belong together.
 
-    Battles are grouped if they share an id, an input, a group or one of the `related` columns.
-    Either result is None if no value repeats.
+    Votes belong together if they share, say, a prompt or a user. Either result may be None.
     """
+    # A result is None if none of the values that it is based on repeats.
     shared = {
         role: Partition(codes, by=tuple(quoted([column.name]) for column in columns))
         for role in ("id", "input", "group")

@@ -35,10 +35,8 @@ def app() -> None:
 
 
 def _command(example: str, *own: click.Parameter, **settings: Any) -> Callable[[Command], Any]:
-    """Return a decorator that registers a function as a subcommand, with its declared flags.
-
-    `own` has any further Click parameters, and `example` is shown at the end of its help.
-    """
+    """Return a decorator that makes a function a subcommand, whose help ends with `example`."""
+    # `own` has Click parameters to add to those that are declared under the function's name.
 
     def register(command: Command) -> click.Command:
         return app.command(

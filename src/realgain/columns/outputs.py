@@ -1,4 +1,4 @@
-"""Find the column of outputs in a table where each row belongs to one model."""
+"""Find the column of predictions or scores, in a table with one model's answer per row."""
 
 from dataclasses import replace
 
@@ -34,11 +34,8 @@ def guess_by_name(columns: Assignment) -> None:
 
 
 def one_model_schema(columns: Assignment) -> Schema:
-    """Find the column of outputs in a table where each row belongs to one model.
-
-    Returns all the columns' roles. If no usual name marks the outputs, they are found by less
-    certain names, or by their values.
-    """
+    """Return the columns' roles, after finding which one holds a model's predictions or scores."""
+    # Each row belongs to one model. Less certain names are tried first, then the columns' values.
     table = columns.table
     if not columns.has_outputs() and columns.joined.output:
         return _with_output(

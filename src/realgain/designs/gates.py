@@ -1,4 +1,4 @@
-"""Works out how large a gain must be shown to meet `--require`, for an early stop or a plan."""
+"""Works out how large a gain a model must show to pass a condition such as `--require better`."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,10 @@ class Gate(NamedTuple):
 
 
 def is_a_gate_on(metric: str, demand: Demand) -> bool:
-    """Whether the requirement is about the difference between the models in this metric."""
+    """Whether `demand` asks for `better`, `matters` or `not-worse` on this metric.
+
+    A demand is a pass/fail condition that the user set, as in `--require better`.
+    """
     asked = demand.metric
     spelled = known.name if (known := built_in(asked)) else asked
     is_meant = asked in ("", metric) or spelled in (metric, metric.partition("@")[0])
@@ -25,7 +28,10 @@ def is_a_gate_on(metric: str, demand: Demand) -> bool:
 
 
 def strictest_gate(metric: str, options: Options) -> Gate | None:
-    """Return the `--require` condition on `metric` that needs the largest gain, or None."""
+    """Return the user's hardest pass/fail condition on the gain in `metric`, or None.
+
+    For example, `better` is harder to pass than `not-worse`.
+    """
     gates = [
         Gate(_GAINS[each.what] * (options.min_effect_for(metric) or 0), each.what)
         for each in map(Demand.of, options.require)

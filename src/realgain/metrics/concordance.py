@@ -11,11 +11,10 @@ from realgain.metrics.scorer import Answers, Units, ratio
 
 
 class Concordance:
-    """Computes the c-index: the share of pairs of rows whose survival times are ranked correctly.
+    """Computes the c-index: the share of pairs where the longer survivor is scored higher."""
 
-    The truth is `outcomes(time, event)`, and a higher output predicts a later event. A pair counts
-    only if one had the event while the other was still observed. Equal outputs are half right.
-    """
+    # The truth is encoded by `outcomes`. A pair counts only if one had the event, such as death,
+    # while the other was still observed. Equal outputs are half right.
 
     def __init__(self, answers: Answers) -> None:
         assert answers.truth is not None
@@ -25,10 +24,9 @@ class Concordance:
 
     @cached_property
     def as_earlier(self) -> Floats:
-        """For each row, the weighted count of rows that survived longer, as a 2 × rows array.
+        """Count, by weight, the pairs in which each row is known to have died (or failed) first.
 
-        `[0]` counts only those that the model rightly scored higher, and `[1]` counts them all.
-        Both are 0 for a row whose event was never observed (a censored row).
+        `[0]` has each row's pairs that the model ordered rightly, and `[1]` all of them.
         """
         weight = self.answers.weight
         return np.array([self.right_to_outlive(weight), self.outliving(weight)]) * self.had_event
@@ -78,11 +76,11 @@ class Concordance:
 
 
 def outcomes(time: Floats, event: Floats) -> Ints:
-    """Encode each row's survival `time` and `event` flag as one integer that sorts by time.
+    """Pack each row's survival time, and whether it ended in death or failure, into one integer.
 
-    It is even if the event was observed. Otherwise (a censored row) it is odd, and sorts after the
-    observed events of the same time.
+    The integers sort by time. They are even for a death or failure (`event`), and otherwise odd.
     """
+    # A censored row thus sorts after the observed events of the same time.
     return 2 * levels(time) + (event == 0)
 
 

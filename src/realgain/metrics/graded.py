@@ -94,9 +94,9 @@ def decode_scores(metric: MetricDefinition, dataset: Dataset, options: Options) 
 
 
 def _part_of_each_example(dataset: Dataset) -> Ints | None:
-    """Return the number of the data set or task that each score belongs to.
+    """Return an integer id for each score, saying which data set or task it belongs to.
 
-    None unless each score is for a whole data set or fold, rather than for a single row.
+    None unless the scores are summaries, such as one accuracy per data set.
     """
     examples = dataset.examples
     column = examples.dataset or examples.column("task")

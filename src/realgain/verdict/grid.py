@@ -19,8 +19,8 @@ def settled_grid(
     """Return the cells of the models × data sets table, with doubtful verdicts removed.
 
     A verdict is doubtful if correcting a suspected input mistake in `doubts` would change it.
-    `family` must have been through `settle` already.
     """
+    # `family` must have been through `settle` already, which marks the withheld comparisons.
     grids = {
         scope.design.metric.name: grid_of(scope, backend.pairs, options)
         for scope in _whole(backend.scopes)
@@ -58,10 +58,9 @@ def _whole(scopes: list[Scope]) -> list[Scope]:
 
 
 def _agreed(cell: Cell, other: Cell | None, doubt: Doubt, withholding: set[str | None]) -> Cell:
-    """Return a results table's cell, keeping only conclusions that survive a fix to the input.
+    """Return `cell`, one model's result on one data set, without the claims that `other` disputes.
 
-    `doubt` is the suspected input mistake, and `other` is the same cell computed with it fixed. The
-    conclusions are the cell's verdict and its "may be the best" mark.
+    `other` is the same result, recomputed with a suspected input mistake (`doubt`) corrected.
     """
     # `withholding` has the codes of the doubts that withhold an overall verdict.
     verdicts = {cell.verdict, other and other.verdict}
@@ -78,11 +77,12 @@ def _agreed(cell: Cell, other: Cell | None, doubt: Doubt, withholding: set[str |
 
 
 def _withheld(cell: Cell, doubt: Doubt) -> Cell:
-    """Return a results table's cell without the conclusions that suspect input may have skewed.
+    """Return one model's result on one data set, without the claims that bad input could affect.
 
-    `doubt` describes the suspected mistake. The cell always loses its "may be the best" mark, and
-    loses its verdict too if the mistake concerns its model or baseline.
+    `doubt` is the suspected mistake in the input, such as misnumbered classes.
     """
+    # Any model's mistake can change who may be the best, but only its own or its baseline's can
+    # change its verdict.
     is_about = not doubt.models or not {cell.model, cell.baseline}.isdisjoint(doubt.models)
     return _without(cell, doubt, contender=True, verdict=is_about)
 

@@ -1,4 +1,4 @@
-"""Converts a `min_effect` given relative to the baseline, such as `10%`, to the metric's units."""
+"""Converts the smallest difference that matters from, say, 10% of the baseline's 0.8 to 0.08."""
 
 import math
 from collections.abc import Sequence
@@ -46,11 +46,11 @@ def with_absolute_margins(
 
 
 def refuse_unclear_margins(given: Options, absolute: Options, family: Family) -> None:
-    """Raise InputError if passing a requirement depends on what a percentage margin is taken of.
+    """Raise InputError if a subset of the rows passes or fails depending on what "10%" means.
 
-    On a subset of the data (a slice), `10%` may mean 10% of the baseline's overall score, or of its
-    score on that subset. This raises if the subset passes only with the first meaning.
+    In "at most 10% worse", it may be 10% of the baseline's overall score, or of its score there.
     """
+    # Only a slice that passes by the overall score and fails by its own is refused.
     # `given` has the margins as the user wrote them, and `absolute` in the metrics' units.
     sizes = given.min_effect
     for tested, each in family.results:

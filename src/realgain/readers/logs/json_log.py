@@ -66,7 +66,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class LogSummary:
-    """What a log says about the evaluation as a whole."""
+    """The mean scores that a log itself reports, and any notes about the log to show the user."""
 
     totals: Mapping[str, float] = field(default_factory=dict)
     """The mean of each score, as the tool reports it."""

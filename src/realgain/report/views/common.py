@@ -17,7 +17,8 @@ _MOST_REASONS = 3
 
 
 def score_lines(result: Verdicts, comparisons: list[Comparison]) -> list[ScoreLine]:
-    """Return the baseline's score and each candidate's, for comparisons on one metric and slice."""
+    """Return the report's lines with the baseline's score and each candidate's."""
+    # The comparisons must all be on the same metric and slice.
     first = comparisons[0]
     metric = wording.metric_named(result, first.metric)
     models = {
@@ -157,9 +158,9 @@ def min_effects(result: Verdicts) -> str:
 
 
 def interval_notes(comparisons: list[Comparison]) -> list[str]:
-    """Return a note for each confidence interval that is not about the plain score difference.
+    """Return notes saying where a reported gain is not simply one score minus the other.
 
-    Some tests, such as those on ranks, estimate another quantity. The note names that quantity.
+    It may be a median of the differences, for example.
     """
     metrics: dict[str, dict[str, None]] = {}
     for comparison in comparisons:
@@ -172,7 +173,7 @@ def interval_notes(comparisons: list[Comparison]) -> list[str]:
 
 
 def correction_note(settings: Settings) -> str:
-    """Return a sentence on whether the p-values and intervals allow for multiple comparisons."""
+    """Return a sentence on whether the results allow for lucky wins among many comparisons."""
     family = phrases.count(settings.family_size, "comparison")
     if settings.correction == "none":
         return f"Nothing is corrected for the {family}, so chance alone may produce a verdict."
