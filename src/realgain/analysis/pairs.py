@@ -1,4 +1,7 @@
-"""Choose the pairs of models to compare, and test each pair on each metric and slice."""
+"""Choose the pairs of models to compare, and test each pair on each metric.
+
+Pairs are also tested on slices: parts of the test set, such as the rows in French.
+"""
 
 import itertools
 import math
@@ -34,7 +37,7 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """Holds the data and test setup for one metric, on the whole test set or on one slice."""
+    """What models are compared on: one metric, on all rows or a subset, like those in French."""
 
     design: Design
     slice: str | None = None
@@ -62,9 +65,9 @@ class Scope:
 
 @dataclass(frozen=True, eq=False)
 class PairTest:
-    """Holds the result of testing one model against another, on one metric and slice.
+    """The result of testing one model against another on one metric.
 
-    It is not yet corrected for multiple comparisons.
+    It does not yet allow for the lucky wins that come from running many tests.
     """
 
     scope: Scope
@@ -146,9 +149,9 @@ class ModelPairs:
         return len(self.models) - (not self.all_pairs)
 
     def within(self, scope: Scope) -> list[tuple[str, str]]:
-        """Return the (baseline, candidate) pairs to test on one metric and slice.
+        """Return the (baseline, candidate) pairs of model names to test.
 
-        On a leaderboard that is every pair, with the higher-placed model as the candidate.
+        On a leaderboard that is every pair, as (lower-ranked model, higher-ranked model).
         """
         if not self.all_pairs:
             return [(self.models[0], candidate) for candidate in self.models[1:]]
@@ -160,10 +163,9 @@ class ModelPairs:
         return scopes * (math.comb(tried, 2) if self.all_pairs else tried)
 
     def resampling(self, scopes: int, options: Options) -> Resampling:
-        """Return the resampling settings, such as how many bootstrap resamples each test takes.
+        """Decide how many random samples of the data each test draws to measure the noise.
 
-        `scopes` counts the (metric, slice) combinations. By default, the more comparisons there
-        are, the more resamples each gets.
+        `scopes` is the number of metrics and subsets of the rows that each pair is tested on.
         """
         # More comparisons need smaller p-values, which take more resamples to reach.
         size = 1 if options.correction == "none" else self.family_size(scopes)
@@ -176,10 +178,9 @@ class ModelPairs:
 
 
 def _early_stop(resamples: int, strictest: float, options: Options) -> EarlyStop | None:
-    """Return the rule for ending a bootstrap test early, once its verdict is clear.
+    """Return the rule that lets a test stop drawing random samples once its answer is clear.
 
-    Returns None if it must run in full, as when the user set the number of resamples. `strictest`
-    is the smallest p-value threshold that a comparison may have to meet.
+    Returns None if it must draw them all, as when the user chose how many.
     """
     # With these options, the p-value that it takes to pass is not known yet.
     is_set_later = options.best or options.history is not None or options.planned is not None
@@ -189,4 +190,5 @@ def _early_stop(resamples: int, strictest: float, options: Options) -> EarlyStop
     sizes = given.values() if isinstance(given, dict) else [given] if given else []
     margins = tuple(size for size in sizes if not isinstance(size, Share))
     shares = tuple(size for size in sizes if isinstance(size, Share))
+    # `strictest` is the smallest p-value threshold that a comparison may have to meet.
     return EarlyStop(resamples, options.alpha, strictest, margins, shares)

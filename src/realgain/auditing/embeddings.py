@@ -23,11 +23,9 @@ _ROUND_OFF = 1e-5
 
 
 def read_embeddings(source: Any, position: Ints, rows: Ints, left_out: int = 0) -> Vectors:
-    """Return unit-length embeddings for the examples numbered `rows`, from an array or .npy file.
+    """Read the embeddings of the examples numbered `rows`, and scale each to length 1.
 
-    `source` has a vector either for just those examples, or for every row of the user's table.
-    `position` gives each example's row in that table, and `left_out` counts the table's rows that
-    are not being compared.
+    `source` is an array or the path of a .npy file.
     """
     is_file = isinstance(source, str | PathLike)
     origin = flag("embeddings", str(source) if is_file else None)
@@ -45,6 +43,8 @@ def read_embeddings(source: Any, position: Ints, rows: Ints, left_out: int = 0) 
             f"{origin} is not a table of numbers. Give a 2-D array with a row for each example, "
             "as numpy.save writes it."
         )
+    # There is a vector for every row of the user's table, or for just these examples. `position`
+    # is each example's row in that table, and `left_out` counts its rows that are not compared.
     if len(matrix) == len(position) + left_out:
         places = position[rows]
     elif len(matrix) == len(rows):

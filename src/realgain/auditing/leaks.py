@@ -91,10 +91,9 @@ def with_leaks(findings: Findings, examples: Examples, options: Options) -> Find
 
 
 def _copies_in(columns: list[Column], training: Examples, test: Examples, sought: Bools) -> Links:
-    """Find test examples that copy a training row in `columns`, and return the pairs of rows.
+    """Pair test examples with the training rows that they copy, judging by `columns` alone.
 
-    Only the examples in the mask `sought` are considered. Matches are left out if they look like
-    coincidence, or arise because the columns merely describe one patient or shop.
+    Only examples where `sought` is True count, and matches that look innocent are left out.
     """
     theirs = [b for a, b in zip(test.inputs, training.inputs, strict=True) if a in columns]
     inputs = Inputs(training.with_role("input", *theirs), test.with_role("input", *columns))
@@ -105,6 +104,7 @@ def _copies_in(columns: list[Column], training: Examples, test: Examples, sought
         everywhere = np.append(np.zeros(trained, bool), is_copy)
         is_copy = equal_rows(inputs.values).beyond_chance(everywhere)[trained:]
     first, _ = first_alike([column.values for column in columns])
+    # Columns that only describe a patient or a shop match across rows that are not copies.
     if (first != own).any() and describe_a_group(test, first):
         is_copy[:] = False
     if is_copy.any() and test.label is not None and training.label is not None:

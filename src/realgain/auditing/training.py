@@ -28,7 +28,7 @@ def read_training(examples: Examples, options: Options) -> tuple[Examples, Examp
     wanted = Options.of(slice=list(sought), group=group)
     training, _ = read_examples(options.train, wanted, training=True)
     theirs = {vocabulary.plain(column.name): column for column in training.slices}
-    shared = [n for n in features if n in theirs and not _names_the_set(features[n], theirs[n])]
+    shared = [n for n in features if n in theirs and not _is_useless(features[n], theirs[n])]
     if not shared and not (group and training.group is not None):
         looked_for = [*filter(None, [group]), *(column.name for column in features.values())]
         why = "the test set has no inputs that tell its rows apart"
@@ -60,8 +60,8 @@ def _with_named_inputs(examples: Examples, group: str | None, options: Options) 
     return training
 
 
-def _names_the_set(test: Column, training: Column) -> bool:
-    """Whether a column that the test and training sets share is useless for finding copies.
+def _is_useless(test: Column, training: Column) -> bool:
+    """Whether a column, given as it is in each of the two sets, is useless for finding copies.
 
     True for a row id, a column that is constant within each set (like `split`), and one that is all
     blank in either set.

@@ -46,7 +46,10 @@ class Tabular:
 
 
 def parse(text: str, place: str) -> Tabular:
-    """Return the only table in the text. `place` names the text in messages."""
+    """Parse the Markdown, LaTeX or CSV table in `text`. Raise InputError unless there is just one.
+
+    `place` says where the text came from, such as a file's name, for error messages.
+    """
     if _TABULAR.search(text):
         tables = list(_latex(text))
     else:

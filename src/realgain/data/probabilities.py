@@ -78,8 +78,8 @@ def _classes(
 ) -> list[str] | None:
     """Return the class name for each of the `width` columns of a matrix of probabilities.
 
-    The names are the sorted distinct labels, or else the column numbers. If neither fits the
-    labels, raise an error, or return None when a chosen metric can take the matrix as it is.
+    They are the sorted distinct labels, or else the column numbers. If neither fits, raise
+    InputError, or return None if the user chose a metric that accepts any kind of output.
     """
     # scikit-learn sorts "10" before "2". In a file, such labels are numbers.
     in_order = as_text(label.values.drop_nulls().unique().sort())

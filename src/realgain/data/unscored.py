@@ -63,10 +63,7 @@ def _test_set(source: object, options: Options) -> tuple[Examples, Roles]:
 
 
 def _training(source: Any, options: Options) -> tuple[Examples, Roles]:
-    """Read the training data to check for leaks, and return its examples and columns' roles.
-
-    A column option given for the test set, such as `id`, applies if this table has that column.
-    """
+    """Read the training data. Return its examples, and which columns are the input, label, etc."""
     inputs: Any = options.columns.get("input")
     if is_frame(inputs) or isinstance(inputs, Mapping):
         inputs = [str(name) for name in (inputs.columns if is_frame(inputs) else inputs)]
@@ -78,6 +75,7 @@ def _training(source: Any, options: Options) -> tuple[Examples, Roles]:
     def held(value: object) -> list[str]:
         return [n for n in several(value) if isinstance(n, str) and find_column(table, n)]
 
+    # A column that the user named for the test set, such as the id, is used here too if it exists.
     named = {role: held(options.columns.get(role)) for role in _OF_EXAMPLES}
     named["ignore"] = held(options.ignore)
     named["input"] = list(several(inputs)) if held(inputs) else []
@@ -92,10 +90,9 @@ def _training(source: Any, options: Options) -> tuple[Examples, Roles]:
 
 
 def _table_of(source: Any, arrays: Mapping[str, Any], options: Options) -> Table:
-    """Read `source` as one table. It may be a file, a data frame, a dict or a list of inputs.
+    """Read a file, a data frame, a dict of columns or a list of inputs as one table.
 
-    `arrays` has further columns, such as {"label": [0, 1]}. They are added if `source` is a list of
-    inputs, or a dict with only keys such as "input" and "label".
+    `arrays` holds columns that the user passed separately, such as {"label": [0, 1]}.
     """
     is_records = isinstance(source, list) and source and isinstance(source[0], dict)
     if isinstance(source, str | PathLike) or is_frame(source) or is_records:

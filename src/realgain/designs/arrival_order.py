@@ -1,4 +1,7 @@
-"""Checks that an unfinished evaluation runs in random order, as an early verdict requires."""
+"""Checks that an evaluation that is still running takes its examples in random order.
+
+If it does not, the results so far cannot be trusted to name a winner.
+"""
 
 import math
 from collections.abc import Iterator
@@ -27,7 +30,7 @@ _IN_TURN = 0.9
 
 @dataclass(frozen=True)
 class Blocks:
-    """Names a column that the results arrive sorted by, which shows that they are not shuffled."""
+    """Names a column whose equal values come in blocks of rows: all of maths, then all of law."""
 
     what: str
     column: str
@@ -36,7 +39,7 @@ class Blocks:
 
 
 def find_blocks(structure: Structure) -> Blocks | None:
-    """Return a column that the results arrive sorted by, or None. A task column is preferred."""
+    """Find a column whose equal values come in blocks (all of maths, then all of law), or None."""
     order = _arrival(structure)
     found = [
         blocks
@@ -47,10 +50,8 @@ def find_blocks(structure: Structure) -> Blocks | None:
 
 
 def counting_id(structure: Structure) -> Column | None:
-    """Return an id column that counts up as results arrive, a sign of no shuffling; else None.
-
-    Only logs are checked, since a table's ids may have been given after a shuffle.
-    """
+    """Return an id column that counts up (q1, q2, q3), a sign of unshuffled examples, or None."""
+    # Only logs are checked, since a table's ids may have been given after a shuffle.
     if not structure.dataset.facts.from_logs:
         return None
     order = _arrival(structure)
@@ -65,9 +66,9 @@ def counting_id(structure: Structure) -> Column | None:
 
 
 def only_task(structure: Structure) -> Column | None:
-    """Return a task or slice column that has the same value in every result so far, or None.
+    """Return a column such as `task` that has had just one value so far, or None.
 
-    The unfinished evaluation may then be running one task after another, not in random order.
+    It suggests that an evaluation is running one task after another, not in random order.
     """
     examples = structure.dataset.examples
     named = [column for column in examples.roleless if column.name in vocabulary.TASK]

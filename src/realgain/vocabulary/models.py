@@ -48,10 +48,9 @@ _AN_OUTPUT = Names(
 
 
 def named_baseline(models: Sequence[str]) -> str | None:
-    """Return a later model whose name suggests that it, not the first, is the baseline, or None.
+    """Guess the baseline from the models' names. None if it is the first, or there is no hint.
 
-    For example, it is `old` in `[new, old]` or `[bert, old]`, `bert` in `[candidate, bert]`,
-    and `v9` in `[v10, v9]`.
+    It is `old` in `[new, old]`, `bert` in `[candidate, bert]`, and `v9` in `[v10, v9]`.
     """
 
     def newness(name: str, own: str) -> int:
@@ -92,10 +91,9 @@ def measure_in(columns: Sequence[str]) -> str:
 
 
 def model_and_kind(column: str, *, graded: bool) -> tuple[str, str]:
-    """Split a column's name into (the model's name, the kind of value that the column holds).
+    """Split a column's name into (model, kind of value): `LR_proba` gives ("lr", "proba").
 
-    Both `LR_proba` and `y_proba_LR` give ("lr", "proba"), and `LR` gives ("lr", ""). If `graded`,
-    the kind is a score's name, such as "accuracy".
+    Pass `graded=True` if the column holds scores, like `LR_accuracy`, and not predictions.
     """
 
     def is_a_kind(word: str) -> bool:

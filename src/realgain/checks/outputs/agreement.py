@@ -46,13 +46,14 @@ def standard_ranks(values: Array) -> Floats:
 
 
 def _of_classes(truth: Ints, predicted: Ints) -> Agreement:
-    """Return a function `f(lag)` that scores how well `truth[i]` matches `predicted[i + lag]`.
+    """Return a function `f(lag)` that scores, for each i, `truth[i] == predicted[i + lag]`.
 
-    It gives one score per row, scaled so that guessing has mean 0 and variance 1.
+    Guessing scores 0 on average. High scores at lag 1 suggest that the predictions are a row off.
     """
     size = max(truth.max(), predicted.max()) + 1
     true, given = (np.bincount(each, minlength=size) / len(truth) for each in (truth, predicted))
     chance = float(true @ given)
+    # Dividing by this gives the scores of guesses a variance of 1.
     spread = math.sqrt(max(chance + chance**2 - float((true * given) @ (true + given)), 1e-12))
 
     def at(lag: int) -> Floats:
@@ -65,8 +66,7 @@ def _of_classes(truth: Ints, predicted: Ints) -> Agreement:
 def _of_texts(references: Array, outputs: Array) -> Agreement:
     """Return a function `f(lag)` that scores how alike `references[i]` and `outputs[i + lag]` are.
 
-    It gives one score per row: the texts' overlap in words, or in characters for text without
-    spaces, scaled so that unrelated pairs have a mean of 0.
+    Unrelated texts score 0 on average. High scores at lag 1 suggest that the outputs are a row off.
     """
     is_spaced = sum(" " in line for line in references[:100]) > min(len(references), 100) / 10
     expected, given = (

@@ -41,10 +41,8 @@ class _RunSpec:
 
 
 def _entries(instance: dict[str, Any]) -> Iterator[Entry]:
-    """Yield one entry with the scores and costs of a HELM instance, which is one example.
-
-    Perturbed copies of an example yield nothing, as HELM's main results leave them out.
-    """
+    """Yield the scores and costs of one example in a HELM log, which HELM calls an instance."""
+    # HELM's main results leave out perturbed copies of an example, such as those with typos added.
     stats = [s for s in instance["stats"] if not s["name"].get("perturbation")]
     if instance.get("perturbation") or not stats:
         return

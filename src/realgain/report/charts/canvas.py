@@ -157,6 +157,6 @@ def zero_line(ax: Axes) -> None:
 
 
 def direction(candidate: str, metric: MetricInfo) -> str:
-    """Return a sentence that says on which side of zero the candidate is ahead."""
+    """Return a chart caption such as "Right of zero means that B is ahead", for score gaps."""
     side = "Right" if metric.higher_is_better else "Left"
     return f"{side} of zero means that {candidate} is ahead."

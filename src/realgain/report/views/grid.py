@@ -137,7 +137,7 @@ def _row(name: str, cells: Sequence[Cell], metric: MetricInfo, decimals: int) ->
 def _decimals(values: Sequence[float], errors: Sequence[float], *, percent: bool) -> int:
     """Return how many decimals to show for `values`, so as to leave off digits that are noise.
 
-    `errors` are their standard errors. A typical error of 0.03 usually gives 2 decimals.
+    `errors` says how uncertain each value is. Values like 0.8 ± 0.03 get 2 decimals.
     """
     leading = _first_decimal(max(map(abs, values), default=0) or 1)
     if not errors:

@@ -24,9 +24,9 @@ _SENTENCE_END = r"[^.][.!?。]['\"”)]?\s*$"
 
 
 def in_texts(seen: Inspection) -> Iterator[Step]:
-    """Flag each run whose texts, unlike another model's, were cut off, padded or damaged.
+    """Flag each model whose texts have a flaw that another model's do not, which skews the scores.
 
-    That includes error messages in place of answers, and variant characters such as curly quotes.
+    They may be cut off, padded, replaced by error messages, or use curly quotes for straight ones.
     """
     for run in seen.runs:
         if (peer := seen.peer(run)) is not None:
@@ -41,7 +41,7 @@ def _first_references(truth: Array) -> Array:
 
 
 def _heads(run: Outputs, peer: Outputs) -> list[pl.Series]:
-    """Return three series of at most 2,000 texts: `run`'s outputs, `peer`'s, and the references."""
+    """Return the first 2,000 of: one model's outputs, another model's, and the correct answers."""
     every = (run.values, peer.values, _first_references(run.truth))
     return [as_series(each[:_LINES_SEEN]) for each in every]
 
@@ -66,9 +66,9 @@ def _forms(lines: Array) -> pl.Series:
 
 
 def _stand_ins(seen: Inspection, run: Outputs, peer: Outputs) -> Iterator[Step]:
-    """Flag `run` if a few repeated texts, such as error messages, replace many of its answers.
+    """Flag a model if a few repeated texts, such as error messages, replace many of its answers.
 
-    `peer` holds another model's outputs, to show how much repetition is normal.
+    `run` holds its outputs. `peer` holds another model's, to show how much repetition is normal.
     """
     own = _forms(run.values)
     repeated = Counter(own).most_common(10)
@@ -112,10 +112,9 @@ def _sameness(lines: Array) -> float:
 
 
 def _cut_off(seen: Inspection, run: Outputs, peer: str, texts: list[pl.Series]) -> Iterator[Step]:
-    """Flag `run` if its texts seem truncated by a length limit.
+    """Flag a model whose outputs (`run`) seem cut off by a length limit.
 
-    The sign is that the references and another model's texts are often longer than its longest.
-    `texts` holds the texts of [`run`, the other model named `peer`, the references].
+    `texts` is [its outputs, those of another model named `peer`, the correct answers].
     """
     unit, gap = _unit(texts[2])
     own, other, true = (each.str.split(gap).list.len().to_numpy() for each in texts)
@@ -144,10 +143,9 @@ def _cut_off(seen: Inspection, run: Outputs, peer: str, texts: list[pl.Series]) 
 def _surrounded(
     seen: Inspection, run: Outputs, peer: str, texts: list[pl.Series]
 ) -> Iterator[Step]:
-    """Flag `run` if its outputs often have extra text, such as the prompt, around the answer.
+    """Flag a model whose outputs (`run`) often have extra text, like the prompt, around the answer.
 
-    `texts` holds three series: the outputs of `run`, those of another model named `peer`, and the
-    references.
+    `texts` is [its outputs, those of another model named `peer`, the correct answers].
     """
     # The extra text is found by aligning each output with its reference, so it may say anything.
     texts = [each.fill_null("") for each in texts]
