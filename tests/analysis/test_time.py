@@ -363,3 +363,20 @@ def test_two_drifting_series_that_happen_to_be_opposed_keep_their_verdict():
     old, new = next(pair for pair in series if -0.25 < np.corrcoef(pair)[0, 1] < -0.18)
     result = rg.compare({"old": old, "new": new + 3}, time=range(500))
     assert result.verdict == "better"
+
+
+@pytest.mark.parametrize("is_outage", [False, True])
+@pytest.mark.parametrize("items", [1, 3])
+def test_absent_rows_are_related_only_if_they_lay_together(is_outage, items):
+    rng, place = np.random.default_rng(0), np.arange(300).repeat(items)
+    rows = pl.DataFrame({"id": range(len(place)), "label": np.arange(len(place)) % 3 // 2})
+    old, new = (
+        rows.with_columns(prediction=rng.random(len(place)) + rows["label"] * g) for g in (0.4, 0.8)
+    )
+    lost = (place // 50 == 2) if is_outage else (rng.random(300) < 0.15)[place]
+    options = {"metric": "mae"}
+    if items > 1:
+        old, new = (each.with_columns(query=place) for each in (old, new))
+        options = {"metric": "mrr", "query": "query"}
+    result = rg.compare({"old": old.filter(~lost), "new": new}, missing="worst", **options)
+    assert check(result).status == ("pass" if is_outage else "unchecked")

@@ -39,10 +39,9 @@ def related_in_time(analysis: Analysis, found: Screen | None) -> Iterator[Relate
             remedy=remedy,
         )
         return
+    places = analysis.given.examples.in_order().argsort()
     yield Related(
-        relation=Relation(
-            CODE, time=Column(pl.Series("row", analysis.given.examples.position + 1))
-        ),
+        relation=Relation(CODE, time=Column(pl.Series("row", places + 1))),
         evidence="Neighbouring rows are related, as those of one source or stretch of time are",
         beyond="other stretches of rows",
         remedy=f"Put what they share in a column, and name it: a question or source with "

@@ -30,7 +30,7 @@ class Examples:
     position: Ints
     """Each example's place among the first source's examples, from 0."""
     arrival: Floats | None = None
-    """In an unfinished evaluation, numbers that rise in the order in which the results came."""
+    """If a source lacks examples, numbers that rise in the order in which the results came."""
     by_role: Mapping[str, tuple[Column, ...]] = field(default_factory=dict)
     """The columns of each role that describes the example."""
     roleless: tuple[Column, ...] = ()

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from realgain.arrays import Bools, Ints
+from realgain.arrays import Bools, Floats, Ints
 from realgain.columns.contents import differing_cells
 from realgain.columns.ids import possible_id
 from realgain.columns.lookup import (
@@ -99,6 +99,7 @@ def merge_examples(
         by_role[role] = merger.optional(role) if role == "slice" else merger.required(role)
     examples = Examples(
         position=merger.position(),
+        arrival=merger.arrival(),
         by_role=by_role,
         roleless=merger.roleless(),
         folder=path.parent if path else None,
@@ -153,6 +154,20 @@ class _ColumnMerger:
             return rows
         order = np.argsort(np.where(rows < 0, len(self.parts[0]), rows), kind="stable")
         return np.argsort(order)
+
+    def arrival(self) -> Floats | None:
+        """Return each example's place in the order of evaluation, if the first table lacks some.
+
+        Each that it lacks follows the example that it follows in another table.
+        """
+        # Put together at the end, as in `position`, they would look like one run of failures.
+        if self.pairing.examples is None or (rows := self.first_rows(0)).min() >= 0:
+            return None
+        place = np.where(rows < 0, np.nan, rows)
+        for examples in (self.pairing.examples[number] for number in self.order):
+            known = pl.Series(place[examples], nan_to_null=True)
+            place[examples] = known.forward_fill().fill_null(-1).to_numpy()
+        return np.argsort(np.lexsort((rows < 0, place))).astype(float)
 
     def by_name(self, names_of: Callable[[TablePart], tuple[str, ...]]) -> list[Copies]:
         found: dict[str, Copies] = defaultdict(dict)

@@ -159,10 +159,15 @@ def _queries(examples: Examples, of_row: Ints, first: Ints) -> Examples:
                 f"{flag(role)}, or give it a column with one value for each query."
             )
     roleless = tuple(column for column in examples.roleless if not varies(column))
-    earliest = np.full(len(first), examples.position.max())
-    np.minimum.at(earliest, of_row, examples.position)
+    listed = np.argsort(examples.position)
+    earliest = listed[np.unique(of_row[listed], return_index=True)[1]]
     queries = replace(examples, by_role=by_role, roleless=roleless).take(first)
-    return replace(queries, position=np.argsort(np.argsort(earliest)), left_out=examples.left_out)
+    return replace(
+        queries,
+        position=np.argsort(np.argsort(examples.position[earliest])),
+        arrival=None if examples.arrival is None else examples.arrival[earliest],
+        left_out=examples.left_out,
+    )
 
 
 def _scores(run: Run, options: Options) -> Column:
