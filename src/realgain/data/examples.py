@@ -178,10 +178,9 @@ class _ColumnMerger:
         return list(found.values())
 
     def merge(self, cells: Copies, *, check: bool = True, exact: bool = False) -> Column:
-        """Merge several tables' copies of a column into one, with a cell for each example.
+        """Merge several tables' copies of a column, taking each example's first non-blank cell.
 
-        The first cell that is not blank is taken. With `check`, raise `_Disagreement` if another
-        table has a different one.
+        With `check`, raise `_Disagreement` if the copies differ. With `exact`, 1.0 differs from 1.
         """
         by_key = self.pairing.examples
         merged = None
@@ -199,11 +198,8 @@ class _ColumnMerger:
         return merged
 
     def agreed(self, cells: Copies, role: str, remedy: str = "", *, exact: bool = False) -> Column:
-        """Merge the tables' copies of a column into one, and raise an InputError if they disagree.
-
-        Its message calls the column by its `role`, such as "label", and ends with the advice
-        `remedy`.
-        """
+        """Merge the tables' copies of a column into one. Raise InputError if they disagree."""
+        # The message calls the column by its `role`, such as "label", and ends with `remedy`.
         try:
             return self.merge(cells, exact=exact)
         except _Disagreement as found:
@@ -262,7 +258,10 @@ class _ColumnMerger:
         return tuple(without_markers(self.agreed(cells, role, exact=True)) for cells in found)
 
     def required(self, role: str) -> tuple[Column, ...]:
-        """Return the columns with a `role` such as "fold", merged across tables. Refuse blanks."""
+        """Return the columns used as `role`, such as "fold", merged across the models' tables.
+
+        Raise InputError if an example has no value in one of them.
+        """
         names = [part.roles.names(role) for part in self.parts]
         if max(map(len, names)) > 1:
             found = self.by_name(lambda part: part.roles.names(role))
