@@ -19,10 +19,9 @@ CODE = "time-order"
 
 
 def related_in_time(analysis: Analysis, found: Screen | None) -> Iterator[Related]:
-    """Yield a request to treat the rows as a time series, if neighbouring rows are correlated.
+    """Yield evidence and advice if neighbouring rows are alike, as in an undeclared time series.
 
-    `found` is the result of looking for that correlation. The rows' times come from a column such
-    as a date, or else from their order.
+    `found` is the outcome of an earlier search for that pattern, or None if none was possible.
     """
     if found is None or found.related is None or analysis.options.planned is not None:
         return
@@ -51,7 +50,10 @@ def related_in_time(analysis: Analysis, found: Screen | None) -> Iterator[Relate
 
 
 def check_time_order(analysis: Analysis, found: Screen | None) -> Iterator[Finding]:
-    """Check whether neighbouring rows are correlated, as in a time series, and yield the result."""
+    """Yield the report's notes on whether the order of the rows, as in a time series, matters.
+
+    `found` is the outcome of an earlier search for neighbouring rows that are alike.
+    """
     # A correlation that the user did not declare is usually left to `related_in_time` to report.
     if (column := analysis.dataset.examples.column("time")) is not None:
         yield from _of_declared(column, analysis)
