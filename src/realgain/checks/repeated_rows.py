@@ -1,6 +1,6 @@
-"""Detect rows without ids that hold each example several times, as repeated cross-validation does.
+"""Detect examples that appear several times in a table that has no id column.
 
-Counted as independent, such rows make a verdict too sure.
+Repeated cross-validation gives such tables. Counting every copy makes a verdict too sure.
 """
 
 import math
@@ -36,10 +36,8 @@ Sign = tuple[str, Bools]
 
 
 def doubt_repeats(analysis: Analysis, table: Table, given: Sequence[Any]) -> Iterator[Doubt]:
-    """Flag as a suspected mistake data that seems to hold each example several times.
-
-    The verdict is then held back unless it also holds with each example counted once.
-    """
+    """Yield a suspected mistake if the data seems to hold each example several times."""
+    # The verdict then stands only if it also holds with each example counted once.
     # `table` is the first input's table, and `given` the inputs as the user passed them. An unnamed
     # index of either may show which rows are the same example.
     examples = analysis.dataset.examples

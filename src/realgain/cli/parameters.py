@@ -1,4 +1,4 @@
-"""Turns declared options into Click's flags."""
+"""Builds Click's command-line flags from realgain's `Option` definitions."""
 
 import os
 from pathlib import Path
@@ -20,7 +20,7 @@ class Argument(click.Argument):
 
 
 def flags_of(command: Call) -> dict[str, Option]:
-    """Return a command's options: those of its Python call, and those about the output."""
+    """Return a command's options by name, with those for printing and saving, like `--format`."""
     output = {name: each for name, each in declared_in(Output).items() if command in each.calls}
     return options_of(command) | output
 

@@ -63,7 +63,7 @@ def without_counters(columns: Assignment, numeric: list[str], *, least: int) -> 
 
 
 def possible_scores(columns: Assignment) -> list[str]:
-    """Return the names of the numeric columns that have no role yet and could be a score."""
+    """Return the names of numeric columns that could be scores and are not yet used otherwise."""
     numeric = [
         name
         for name, cells in candidates(columns).items()

@@ -27,7 +27,7 @@ from realgain.vocabulary import plain
 
 @dataclass(frozen=True)
 class SharedOutputs:
-    """The kinds of output that every model has."""
+    """Says which outputs, such as predictions, probabilities or scores, all the models have."""
 
     prediction: bool = False
     probability: bool = False
@@ -42,7 +42,7 @@ class SharedOutputs:
 
 
 def shared_outputs(parts: list[TablePart], options: Options) -> SharedOutputs:
-    """Return the kinds of output that every model has. Raise if they have none in common."""
+    """Return which outputs, such as predictions or scores, all the models have. Raise if none."""
     first = parts[0]
     has_label = any(part.roles.label for part in parts)
     is_judged = any(part.roles.preference for part in parts)
@@ -156,12 +156,9 @@ def _as_wins(models: dict[str, list[Run]]) -> dict[str, list[Run]]:
 
 
 def _answer_rows(pairing: Pairing, number: int) -> tuple[Ints | None, Ints | None]:
-    """Return how to line up the rows of the `number`-th table with the shared list of examples.
-
-    The result is (the table's row indexes in example order, the example that each of them answers).
-    A row index of −1 means that the table lacks that example. The second array is None unless
-    examples have several sampled answers. Both are None if the tables are matched by row order.
-    """
+    """Return the row indexes that sort the `number`-th table by example, and each row's example."""
+    # An index of −1 marks an example that the table lacks. Each row's example is given only if
+    # examples have several answers. Tables that are matched by row order need no sorting.
     if pairing.examples is None:
         return None, None
     examples = pairing.examples[number]
@@ -248,11 +245,9 @@ class _OutputReader:
         return _numbers(part, part.schema.human.get(model, names[0]))
 
     def _judged(self, part: TablePart, model: str, names: tuple[str, ...]) -> Column:
-        """Return a model's score on each row, from a judge's preferences in the columns `names`.
-
-        In a table of two models, it is 1 for a win and otherwise 0. In any other table, a candidate
-        gets +1, 0 or −1 for a win, tie or loss against the baseline, which always gets 0.
-        """
+        """Return a model's score on each row, from a judge's preferences in the columns `names`."""
+        # With two models, a win is 1 and anything else 0. Otherwise, a candidate gets +1, 0 or −1
+        # for a win, tie or loss against the baseline, which always gets 0.
         if len(part.models) == 2:
             return wins(_numbers(part, names[0]), of_candidate=model != self.baseline)
         if model == self.baseline:

@@ -62,9 +62,9 @@ def shapes_of(dataset: Dataset) -> list[Shape]:
 
 
 def of_labels_in_lists(label: Lists) -> Shape | None:
-    """Return what a column of list labels holds, such as entity tags or boxes.
+    """Identify labels that are a list in each row, such as entity tags or bounding boxes.
 
-    None for other lists of plain values, which the labels alone do not identify.
+    Returns None if the lists could mean several things, as `[3, 7]` or `["cat", "dog"]` could.
     """
     kind = label.items.values.dtype
     if not kind.is_nested():

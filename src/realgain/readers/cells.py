@@ -245,7 +245,7 @@ class Selection:
 
     @cached_property
     def numbers(self) -> Ints:
-        """The rows' numbers, counted from 1, with 0 for a missing cell."""
+        """The selected rows' positions in the table, counted from 1; 0 for one that it lacks."""
         return self.index + 1
 
     def of(self, values: pl.Series) -> pl.Series:

@@ -155,12 +155,11 @@ def _unpacked_dates(column: Column) -> pl.Series | None:
 
 
 def _with_short_years(numbers: Ints, place: str) -> pl.Series | None:
-    """Convert dates with two-digit years, such as 310124 or 0124, to ISO dates.
+    """Convert dates with two-digit years, such as 310124, to 2024-01-31; None for plain numbers.
 
-    Which digits are the day, month and year is chosen so that the rows are in date order. Returns
-    None for plain numbers. Raises InputError if they may be dates, but would sort wrongly as
-    numbers and no choice puts the rows in order.
+    Raises InputError, naming the column as `place`, if they look like dates but cannot be sorted.
     """
+    # Which digits are the day, month and year is chosen so that the rows are in date order.
     in_turn = pl.Series(numbers).unique(maintain_order=True).to_numpy()
     has_days = numbers.max() >= 10**4
     if numbers.max() >= 10**6 or (not has_days and _is_monotonic(in_turn)):

@@ -35,7 +35,7 @@ class Battles:
         return Battles(first, second, self.outcome[keep], self.prompt[keep], self.models)
 
     def among(self, members: Bools) -> "Battles":
-        """Return only the battles between models marked in `members`, renumbering those from 0."""
+        """Keep only head-to-head votes between models in the mask `members`, renumbered from 0."""
         if members.all():
             return self
         kept, number = self.take(members[self.first] & members[self.second]), members.cumsum() - 1
@@ -54,7 +54,7 @@ class Battles:
 
     @cached_property
     def fought(self) -> Floats:
-        """Each model's number of battles."""
+        """How many head-to-head votes each model took part in."""
         met, size = self.pairings, self.models
         return sum_by(met.first, met.battles, size) + sum_by(met.second, met.battles, size)
 
@@ -77,15 +77,15 @@ class Battles:
         return self.fought**2 / np.maximum(squares, 1) - 1
 
     def components(self) -> Ints:
-        """Return a group number for each model. Models linked by a chain of battles share one."""
+        """Return each model's group number. If A met B, and B met C, all three share a group."""
         return self._linked(self.pairings.first, self.pairings.second, "weak")
 
     def tiers(self) -> tuple[Ints, Bools]:
-        """Group the models into tiers, such that all battles between two tiers went the same way.
+        """Group the models into tiers: whenever two tiers met, the same one won every vote.
 
-        Returns two arrays: each model's tier number, and whether its tier never lost to or tied
-        with another. Ratings can be estimated only within a tier.
+        Returns (each model's tier number, whether its tier never lost to or tied with another).
         """
+        # Ratings can be estimated only within a tier.
         # Models share a tier if each has beaten or tied the other, directly or through others.
         met = self.pairings
         won, lost = met.wins > 0, met.wins < met.battles
@@ -103,7 +103,7 @@ class Battles:
 
 @dataclass(frozen=True)
 class Pairings:
-    """Holds the numbers of battles and wins for each (first model, second model) pair that met."""
+    """Counts, for each (first, second) pair of models, its head-to-head votes and first's wins."""
 
     first: Ints
     second: Ints
@@ -136,11 +136,11 @@ class Ratings:
 
 
 def fit(battles: Battles, *, first_slot: bool = False) -> Ratings:
-    """Estimate each model's Elo rating, and its uncertainty, from head-to-head battles.
+    """Estimate each model's Elo rating, and its uncertainty, from head-to-head votes.
 
-    Chains of battles must link all the models. Battles on one prompt are not taken as independent.
-    With `first_slot`, it also estimates the advantage of being shown first to the judge.
+    With `first_slot`, also estimate the advantage of being shown first to the judge.
     """
+    # Every two models must have met, directly or through others.
     met = battles.pairings
     x = _contrasts(battles, first_slot)
     # About one drawn battle for each model keeps an unbeaten one's rating finite.
@@ -159,6 +159,7 @@ def fit(battles: Battles, *, first_slot: bool = False) -> Ratings:
         if size < 1e-9:
             break
 
+    # Battles on one prompt are not independent, so their errors are summed by prompt.
     prompts, residuals = battles.prompts, battles.outcome - p[met.of_battle]
     if prompts == len(residuals):
         scatter = _gram(x, sum_by(met.of_battle, residuals**2))

@@ -18,10 +18,8 @@ _PERSISTENCES = 21
 
 
 def cosine_transform(series: Floats, count: int) -> Floats:
-    """Return how much of each of the `count` slowest cosine waves the series contains.
-
-    These are its orthonormal DCT-II coefficients, without the constant one.
-    """
+    """Return how much of each of the `count` slowest cosine waves the series contains."""
+    # These are its orthonormal DCT-II coefficients, without the constant one.
     times = len(series)
     centred = series - series.mean()
     # Makhoul's reordering gives the transform from one FFT, without importing SciPy's.
@@ -31,10 +29,8 @@ def cosine_transform(series: Floats, count: int) -> Floats:
 
 
 def cosine_count(times: int) -> int:
-    """Return how many cosine waves `cosine_test` fits to a series of length `times`.
-
-    This is also the test's degrees of freedom.
-    """
+    """Return how many cosine waves `cosine_test` fits to a series of length `times`."""
+    # This is also the test's degrees of freedom.
     return min(times - 1, max(30, math.isqrt(times)))
 
 
@@ -74,10 +70,10 @@ def cosine_test(series: Floats, added_variance: float = 0.0) -> Inference:
 
 
 def _whitening(persistence: Floats, times: int, cosines: int) -> Floats:
-    """Return multipliers that remove the effect of autocorrelation from a time series' spectrum.
+    """Return factors that undo how much a series favours slow waves when its values are related.
 
-    The table has a column for each of `cosines` frequencies, and a row for each assumed strength of
-    autocorrelation in `persistence`. `times` is the series' length.
+    There is a column for each of the `cosines` slowest waves in a series of length `times`, and a
+    row for each guess in `persistence` at how many steps the values stay related.
     """
     # The spectrum is the squared cosine coefficients. A persistence is how many neighbouring values
     # are worth one independent value, in an AR(1) process.
@@ -86,12 +82,12 @@ def _whitening(persistence: Floats, times: int, cosines: int) -> Floats:
 
 
 def _mixture(power: Floats, times: int) -> tuple[Floats, Floats, Floats]:
-    """Estimate for how many steps the values of a time series stay correlated.
+    """Estimate for how many steps the values of a time series stay related.
 
-    `power` has the series' squared cosine-transform coefficients, and `times` is its length. Return
-    three arrays: possible numbers of steps, the probability of each, and the variance of the
-    series' mean under each, multiplied by `times`.
+    `power` is the strength of each slow wave in the series, and `times` is its length.
+    Returns (possible numbers of steps, the chance of each, how noisy the mean is under each).
     """
+    # `power` is `cosine_transform` squared. `long_run` is the mean's variance × `times`.
     persistence = times ** np.linspace(0, 1, _PERSISTENCES)
     whitening = _whitening(persistence, times, len(power))
     long_run = whitening @ power / len(power)
@@ -101,11 +97,9 @@ def _mixture(power: Floats, times: int) -> tuple[Floats, Floats, Floats]:
 
 @dataclass(frozen=True)
 class MixtureNoise:
-    """Predicts the chance that `cosine_test` detects a given true difference in a time series.
+    """Holds how noisy a time series' mean is, to predict the chance of detecting a difference."""
 
-    The standard error is itself uncertain, so it holds several possible ones and their chances.
-    """
-
+    # The standard error is itself uncertain: `errors` has possible ones, with their `chances`.
     standard_error: float
     chances: Floats
     errors: Floats

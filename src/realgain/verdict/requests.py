@@ -1,4 +1,4 @@
-"""Rejects invalid `--require` conditions, and options that conflict with each other."""
+"""Rejects invalid `--require` values (a valid one is `recall>=0.7`) and conflicting options."""
 
 from collections.abc import Sequence
 
@@ -63,7 +63,10 @@ def refuse_conflicts(options: Options) -> None:
 def validate_floors(
     options: Options, metrics: Sequence[MetricDefinition], *, is_possible: bool
 ) -> None:
-    """Raise InputError if a requirement such as `recall>=0.7` is out of range or unusable."""
+    """Raise InputError for an impossible limit on a score, such as `--require recall>=70`.
+
+    If `is_possible` is false, this kind of comparison cannot check limits, so any limit raises.
+    """
     by_name = {each.name: each for each in metrics}
     for name in options.require:
         if (bound := (demand := Demand.of(name)).bound) is None:

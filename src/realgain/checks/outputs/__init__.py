@@ -80,10 +80,8 @@ _SCREENS: dict[str, tuple[Callable[[Inspection, Outputs], Finding | None], ...]]
 
 
 def check_outputs(analysis: Analysis) -> Iterator[Finding]:
-    """Search the labels and outputs for mistakes, such as shifted rows, and yield the findings.
-
-    A passing checklist line comes last. The report shows it only if nothing was found.
-    """
+    """Search the labels and outputs for mistakes, such as shifted rows, and yield the findings."""
+    # The report drops `NO_SLIP`, the all-clear, if anything else was found.
     yield from doubt_training_rows(analysis)
     yield from doubt_retries(analysis)
     for metric in analysis.metrics:

@@ -124,14 +124,15 @@ class Pooled(OverExamples):
 
     @cached_property
     def df(self) -> float:
-        """A t-test's degrees of freedom: the number of rows minus 1, or fewer with weights."""
+        """The number of rows minus 1, or less with uneven weights. Less gives wider intervals."""
+        # These are the t-test's degrees of freedom.
         if not self.is_uneven:
             return self.rows - 1
         return weights.weighted_df(self.examples.shares, self.examples.counts)
 
     @cached_property
     def worth(self) -> float:
-        """The effective number of rows: how many of equal weight would be as precise."""
+        """How many unweighted rows would give a score as precise as these weighted rows do."""
         return weights.effective_rows(self.examples.shares, self.examples.counts)
 
     @cached_property
