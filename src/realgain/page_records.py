@@ -1,4 +1,4 @@
-"""Defines the records behind a result's HTML page, such as chart data, that its JSON omits."""
+"""Data classes for what only the HTML report shows, such as charts and changed examples."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -48,11 +48,12 @@ def compare(*sources: Any, **options: Unpack[CompareKeywords]) -> Result:
 
 @with_options_of("rank")
 def rank(*sources: Any, **options: Unpack[RankKeywords]) -> Result:
-    """Rank the models, and test every pair to show which places are real.
+    """Rank the models, and test every pair to show which differences in rank are more than luck.
 
     Args:
         *sources: The models' outputs, as for `compare`.
-        tried: How many models you tried in all, shown or not.
+        tried: How many models you tried in all, shown or not. The more you tried, the
+            stronger the evidence must be, since one of them may win by luck.
 
     Returns:
         A `Result`. Each of its `models` has a `rank`, and could truly hold any place from

@@ -1,4 +1,4 @@
-"""Handle duplicates under cross-validation, where each repeat lists every row again."""
+"""Tells real duplicate examples from rows that repeated cross-validation just lists again."""
 
 import numpy as np
 import polars as pl
@@ -25,7 +25,10 @@ def first_appearances(examples: Examples) -> Bools:
 
 
 def copied_across_folds(findings: Findings, examples: Examples) -> Bools:
-    """Mark the examples that have a copy or near copy in another fold of the same repeat."""
+    """Mark the examples that have a copy or near copy in another cross-validation fold.
+
+    `findings` holds the duplicates already found.
+    """
     first = findings.duplicates if findings.near_duplicates is None else findings.near_duplicates
     if first is None or findings.rows is None or examples.fold is None:
         return np.zeros(len(examples), bool)
@@ -36,6 +39,7 @@ def copied_across_folds(findings: Findings, examples: Examples) -> Bools:
         searched = np.arange(len(examples))
         searched[alike[findings.rows]] = findings.rows
         first, is_copied = first[searched[alike]], is_copied[searched[alike]]
+    # Folds are compared only within one repeat of one data set.
     within = [each.values for each in (examples.repeat, examples.dataset) if each is not None]
     sets, _ = first_alike([pl.Series(first), *within])
     folds = examples.fold.levels().codes

@@ -50,7 +50,7 @@ def find_returning(examples: Examples, training: Examples) -> Returning | None:
 
 
 def _groups(examples: Examples) -> list[Column]:
-    """Return the columns that are named like a patient or a user, unless a group was declared."""
+    """Return the columns named like a patient or user id; none if the user set `group`."""
     unused = examples.roleless if examples.group is None else ()
     return [c for c in unused if names_a_group(c) and c.values.n_unique() >= LEAST_GROUPS]
 

@@ -27,10 +27,7 @@ class Published:
 
 
 class _Judged:
-    """Judges which methods really beat which on one data set of a published table.
-
-    The p-values are corrected for the number of pairs of methods tested.
-    """
+    """Judges which methods really beat which on one data set of a published table."""
 
     def __init__(self, name: str, published: Published, options: Options) -> None:
         self.name, self.contest, self.alpha = name, published.contests[name], options.alpha
@@ -47,6 +44,7 @@ class _Judged:
         )
         methods = len(self.scores)
         hidden = math.comb(max((options.tried or 0) + 1, methods), 2) - math.comb(methods, 2)
+        # The more pairs there are, the stricter each test is, so that luck alone wins rarely.
         self.size = len(pairs) + hidden
 
         def corrected(p_values: Mapping[Pair, float]) -> dict[Pair, Outcome]:
@@ -67,9 +65,9 @@ class _Judged:
 
     @property
     def outdone(self) -> list[str]:
-        """The methods in bold that score worse than both another bold method and a non-bold one.
+        """The methods that a paper prints in bold, though a bold and a plain score both beat them.
 
-        They are probably bold for leading a subgroup, so they are not tested as winners.
+        Their bold probably means something like "best small model", not "best of all".
         """
         bold = [name for name, score in self.scores.items() if score.bold]
         ahead = {
@@ -96,10 +94,10 @@ class _Judged:
         )
 
     def cells(self, baseline: str, *, by_bold: bool) -> list[Cell]:
-        """Return a `Cell` for each method: its score and, if it is a claimed winner, a verdict.
+        """Return a `Cell` with each method's score, and whether the table's winners really win.
 
-        The claimed winners are the methods that the published table prints in bold if `by_bold`,
-        and otherwise the method with the best score.
+        The winners are the scores printed in bold if `by_bold`, or else the best score.
+        Each cell also says whether its method beats the one named `baseline`.
         """
         cells = [
             Cell(
@@ -171,9 +169,9 @@ class _Judged:
         return first, second
 
     def _p(self, pair: Pair, *, at_best: bool) -> str:
-        """Return the p-value for the difference between a `pair` of methods, as text for a report.
+        """Return the p-value for the gap between two methods, as text such as `p = 0.03 at most`.
 
-        If only its range is known, give the highest value, or with `at_best` the lowest.
+        A published table may fix only a range for p. `at_best` picks its low end, not its high end.
         """
         is_bound = self.metric.percent or pair in self.undone
         outcome = self.best[pair] if is_bound and at_best else self.found[pair]

@@ -18,9 +18,9 @@ _MOST_NUMBERS_KEPT = 31
 
 
 def slices_of(columns: Sequence[Column]) -> dict[str, Bools]:
-    """Return a dict from each slice's name to a mask of its rows.
+    """Split the rows by each column's values, and return a row mask for each part, by name.
 
-    With several columns, a name reads `column=value`.
+    A name is like `French`, or `language=French` if there are several columns.
     """
     slices: dict[str, Bools] = {}
     for column in columns:
@@ -32,7 +32,7 @@ def slices_of(columns: Sequence[Column]) -> dict[str, Bools]:
 
 
 def refuse_too_many(column: Column, names: list[str]) -> None:
-    """Raise if a column has too many values for each to be a slice."""
+    """Raise InputError if a column has too many distinct values to report a score for each."""
     if (values := len({*names} - {BLANK_SLICE})) > MOST_SLICES:
         raise InputError(
             f"{column.place()} has {values:,} values, and {flag('slice')} takes at "
@@ -55,7 +55,7 @@ def slice_levels(column: Column) -> Classes:
 
 
 def with_blank(names: list[str]) -> tuple[list[str], int]:
-    """Return (`names` plus the name of the slice for rows with no value, that name's index)."""
+    """Add the name for missing values to `names`. Return the new list and that name's index."""
     names = list(dict.fromkeys([*names, BLANK_SLICE]))
     return names, names.index(BLANK_SLICE)
 

@@ -31,7 +31,7 @@ _UNITS_INSPECTED = 256
 
 
 class PairTable:
-    """The statistics of many pairs of models, each as an array with an entry for each pair."""
+    """Tests many pairs of models at once, to find in which pairs the scores really differ."""
 
     def __init__(self, sample: Sample, pairs: Sequence[Pair]) -> None:
         self.sample, self.models = sample, list(dict.fromkeys(n for pair in pairs for n in pair))
@@ -40,10 +40,11 @@ class PairTable:
 
     @cached_property
     def variances(self) -> Floats:
-        """The variance of each pair's difference in score, by the leave-one-out (jackknife) method.
+        """For each pair of models, how uncertain the gap between their scores is, as a variance.
 
         NaN if the two models barely differ, or if the metric is undefined.
         """
+        # The leave-one-out (jackknife) estimate.
         units = self.sample.units
         terms = np.array([self.sample.influence(name).residuals for name in self.models])
         terms *= np.sqrt(units.counts / (1 - units.shares))
@@ -54,9 +55,9 @@ class PairTable:
 
     @cached_property
     def need_own_test(self) -> Bools:
-        """A mask of the pairs that must be tested one by one, because they need extra safeguards.
+        """A mask of the pairs of models for which the fast, all-at-once test is unreliable.
 
-        They may have a few extreme rows, or a rate such as recall that is near 0 or 1.
+        For example, a few extreme rows dominate the score, or recall is near 0 or 1.
         """
         sample, counts = self.sample, self.sample.units.counts
         has_outliers = sample.metric.takes.has_outliers

@@ -25,9 +25,9 @@ def order_notes(dataset: Dataset) -> list[str]:
 
 
 def battle_order_notes(battles: Battles) -> list[str]:
-    """Return a note on how often swapping two models' answers changed which one won the vote.
+    """Return a note on how often head-to-head votes flip when the other answer is shown first.
 
-    The list is empty unless at least half the votes are on matchups judged in both orders.
+    The list is empty unless at least half the votes are on answers shown in both orders.
     """
     low, high = np.sort([battles.first, battles.second], axis=0)
     key = (battles.prompt * battles.models + low) * battles.models + high

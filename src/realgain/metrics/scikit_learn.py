@@ -1,4 +1,4 @@
-"""scikit-learn's metrics and scorers: their direction, and the built-in metric that each may equal.
+"""Inspects scikit-learn's metrics: whether higher is better, and whether realgain has the same.
 
 scikit-learn is never imported. Its objects are known by their module and their attributes.
 """
@@ -158,7 +158,10 @@ def what_it_reads(metric: Metric) -> Reads | None:
 
 
 def likely_built_in(metric: Metric, positive: object) -> MetricDefinition | None:
-    """Return realgain's built-in equivalent of a scikit-learn `metric`, or None if it has none."""
+    """Return realgain's version of a scikit-learn `metric`, matched by name and keywords, or None.
+
+    `positive` is the class that counts as positive, such as "spam".
+    """
     if (name := _BUILT_IN.get(_function_name(metric))) is None or metric.columns:
         return None
     keywords = _unwrapped(metric.function)[1]

@@ -19,10 +19,9 @@ class Spearman:
         self.above = [_above(levels(each)) for each in (answers.truth, answers.output)]
 
     def _terms(self, weights: Floats) -> Floats:
-        """Return the per-row values from which `correlation` computes the rank correlation.
+        """Return 1, x, y, x², y² and xy for each row, to be summed and passed to `correlation`.
 
-        They are 1, x, y, x², y² and xy, where x and y are the row's weighted ranks by the two
-        variables, scaled to lie from −½ to ½.
+        x is the rank of the row's label and y that of its prediction, scaled to lie from −½ to ½.
         """
         total = weights.sum(axis=-1, keepdims=True)
         x, y = (0.5 - above(weights) / total for above in self.above)
@@ -41,7 +40,7 @@ class Spearman:
         return float(correlation(self.totals))
 
     def drops(self, units: Units) -> Floats:
-        """Estimate how much the rank correlation falls when each row or group is left out."""
+        """Estimate the fall in Spearman's correlation without each row or group in `units`."""
         # The effect of removing its rows is computed exactly. The remaining rows' ranks then shift
         # too, and the effect of that is approximated linearly.
         unit, weight = units.locate(self.answers)

@@ -39,7 +39,10 @@ def differs(comparison: Comparison) -> bool:
 
 
 def lost_to_correction(comparison: Comparison, alpha: float) -> bool:
-    """Whether the comparison is significant only before the multiple-comparison correction."""
+    """Whether a difference looks real alone, but may be luck given how many were tested.
+
+    `alpha` is the p-value below which a difference counts as real, such as 0.05.
+    """
     raw, adjusted = comparison.p_value, comparison.p_adjusted
     return raw is not None and adjusted is not None and raw < alpha <= adjusted
 

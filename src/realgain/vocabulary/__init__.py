@@ -1,9 +1,9 @@
 """Guess what a column, score or model is from its name. No other package guesses from a name.
 
-Each constant is a set of names, used as `name in vocabulary.GROUP`. The fields of a tool's own
-format are no guesses, and stay in its reader.
+Each constant is a set of names, used as `name in vocabulary.GROUP`.
 """
 
+# Field names fixed by a tool's file format are not guesses, so they stay in that tool's reader.
 from realgain.vocabulary.columns import ANSWER as ANSWER
 from realgain.vocabulary.columns import ATTRIBUTE as ATTRIBUTE
 from realgain.vocabulary.columns import BATTLE as BATTLE

@@ -27,9 +27,9 @@ _REMEDY = "Look for a header or a line that was lost or added, and write the ids
 
 
 def shifted(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag outputs that, from some row on, fit the next or previous row's label better.
+    """Detect a model's outputs (`run`) that are off by one row, as after a lost line in a file.
 
-    Returns a `Doubt` (a suspected mistake that can hold back the verdict), or None.
+    Returns a `Doubt` that describes the suspected mistake, or None.
     """
     if len(run.values) < 2 * _LEAST_ROWS or not (_fades(run) or _is_sorted_by_class(run)):
         return None
@@ -91,10 +91,9 @@ def _finding(name: str, lag: int) -> str:
 
 
 def shifted_lists(seen: Inspection) -> Iterator[Doubt]:
-    """Flag each run whose rankings, label sets or boxes look misordered, as a suspected mistake.
+    """Yield a suspected mistake for each model whose lists, such as search results, look wrong.
 
-    It catches rankings or label sets that are one row out of line with the labels, rankings or
-    boxes listed worst first, and rankings so perfect that they may come from the labels.
+    They may be off by one row, sorted worst first, or too perfect to be real.
     """
     if seen.kind not in ("ranking", "sets", "boxes") or not (items := Items(seen)).are_listed:
         return
@@ -142,10 +141,9 @@ def _is_upside_down(items: Items, run: Listed) -> bool:
 
 
 def shifted_series(seen: Inspection, run: Outputs) -> Finding | None:
-    """Flag forecasts that fit the previous or next row's label better than their own row's.
+    """Detect forecasts that fit the previous or next row's true value better than their own.
 
-    Returns a `Doubt` (a suspected mistake that can hold back the verdict) if they seem to be saved
-    in the wrong rows, a plain warning if they may just be poor forecasts that lag, or else None.
+    Returns a `Doubt` if they seem saved in the wrong rows, a warning if they may just lag, or None.
     """
     # Forecasts that run ahead of the labels must be misaligned. A poor forecast trails the labels
     # by itself, so that only warns, unless moving it by a row makes its errors those of another
@@ -179,10 +177,9 @@ def shifted_series(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def _errs_alike_when_moved(run: Outputs, peer: Outputs, start: int) -> bool:
-    """Whether moving the outputs of `run` up one row makes its errors resemble another model's.
+    """Whether the forecasts in `run` seem saved one row too low, from row `start` on.
 
-    If so, they were probably saved one row too low. `peer` is the other model, and only the rows
-    from `start` on are compared.
+    The sign is that, once moved up, they miss on the same rows as `peer`, another model.
     """
     # Two forecasts of the same row miss the same surprises. One that only lags, once moved, has
     # already seen its label, and misses none.

@@ -89,10 +89,9 @@ class HumanGrades:
 
 
 def _pad(distinct: Floats, metric: MetricDefinition) -> float:
-    """Return a safety margin to add to an automatic judge's summed squared errors.
+    """Return extra error to assume of an automatic judge, since people checked only some grades.
 
-    It keeps a judge from looking perfect just because people checked only a few rows. `distinct`
-    lists the grade values that people gave, such as 1 to 5. The margin is 0 for continuous grades.
+    `distinct` lists the grades that people used, such as 1 to 5.
     """
     # Count two extra mistakes, each of one step between neighbouring grades.
     if is_binary(distinct) or len(distinct) < 2 or metric.of_draws:
@@ -106,9 +105,9 @@ def scale_of(grades: Floats) -> float:
 
 
 def _by_example(model: str, run: Run, examples: int, metric: MetricDefinition) -> Floats:
-    """Return each example's human grade: the mean, or pass@k, of the model's graded answers.
+    """Return the grade that people gave the model on each example; NaN if grades are lacking.
 
-    It is NaN for an example with no graded answer, or with fewer than the k of pass@k.
+    Several answers to one example are averaged, unless `metric` combines them, as pass@5 does.
     """
     if run.human is None:
         raise InputError(
@@ -173,9 +172,9 @@ class Judged(OverExamples):
         return None if self.labels else "no example has a human label"
 
     def gaps(self, model: str, baseline: str | None) -> tuple[Floats, Floats]:
-        """Return two arrays of `model`'s grades by example: the automatic judge's, and people's.
+        """Return how far `model` leads `baseline` on each example: (by the judge, by people).
 
-        If a `baseline` model is named, each grade is `model`'s minus the baseline's.
+        With no `baseline`, return `model`'s own grades.
         """
         if baseline is None:
             return self.scores[model], self.human[model]

@@ -49,9 +49,9 @@ def _is_on_scores(requirement: Requirement) -> bool:
 
 
 def _anchor_lines(result: Verdicts | Audit) -> list[CheckLine]:
-    """Return report lines on whether the candidate meets the requirements against the anchor.
+    """Return report lines on how the new model compares with the `--anchor` model, if any.
 
-    The anchor is an optional second baseline that stays fixed. Without one, the list is empty.
+    That is a fixed second baseline, such as the last release.
     """
     # Lines after the first list serious problems found only in the comparison with the anchor.
     if not isinstance(result, Verdicts) or (anchor := result.anchor) is None:
@@ -89,7 +89,7 @@ def _unmet_line(requirement: Requirement, result: Verdicts | Audit) -> CheckLine
 
 
 def _why(requirement: Requirement, result: Verdicts | Audit) -> str:
-    """Return why a requirement is met or not, as a clause for the headline."""
+    """Return why a requirement such as `--require better` is met or not, for the headline."""
     if isinstance(result, Verdicts) and requirement.name == "anchor":
         other = result.anchor
         assert other is not None
@@ -132,12 +132,10 @@ def _about_the_verdict(requirement: Requirement, result: Verdicts) -> str:
 
 
 def _shown(requirement: Requirement, result: Verdicts) -> Comparison:
-    """Return the comparison that best explains a requirement's outcome.
-
-    A result saved by 0.2.0 or earlier does not name one, so it is chosen here.
-    """
+    """Return the comparison to quote for why a requirement such as `recall>=0.7` is met or not."""
     if requirement.comparison is not None:
         return result.comparisons[requirement.comparison]
+    # A result saved by 0.2.0 or earlier does not store the comparison, so choose one.
     metric = Demand.of(requirement.name).metric
     covered = [c for c in result.comparisons if c.metric == metric] or result.comparisons
     return covered[0] if requirement.met else min(covered, key=lambda c: c.gains() or (0, 0))
