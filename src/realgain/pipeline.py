@@ -47,10 +47,9 @@ def compare(sources: Sequence[Any], options: Options, *, all_pairs: bool) -> Res
 
 
 def resolved(options: Options) -> Options:
-    """Validate the options, and return a copy that also says what the models' outputs must be.
+    """Return a copy of `options` that says what the metrics need, such as probabilities.
 
-    The chosen metrics decide that: for example, classes or probabilities. Raises InputError if the
-    options conflict, or name an unknown test or requirement.
+    Raises InputError if the options conflict, or name an unknown test or pass/fail rule.
     """
     one_of("test", options.test, TESTS)
     validate_requirements(options.require)
@@ -81,12 +80,10 @@ def _recorded(sources: Sequence[Any], options: Options, history: Path) -> Result
 def _resampled_for(
     share: float, backend: MemoryBackend, options: Options
 ) -> tuple[MemoryBackend, Options]:
-    """Return the backend and options, with enough random resamples for a stricter p-value limit.
+    """Return the loaded data and options, set to draw enough random samples for a stricter test.
 
-    That limit is `share` times the usual one. Nothing changes if the user set the number of
-    resamples, or if no significance test uses them.
+    Its p-value threshold is `share` times the usual one; smaller p-values take more draws to find.
     """
-    # Measuring a smaller p-value takes more resamples.
     pairs, scopes = backend.pairs, backend.scopes
     designs = (design for scope in scopes for design in (scope.design, *scope.others))
     defaults = (each.noise.default_test(*pairs.models[:2]) for each in designs)

@@ -1,4 +1,4 @@
-"""Checks that tasks' scores share a scale before their median or middle half is trusted."""
+"""Flags a median over a benchmark's tasks if their scales differ, such as 0-1 and 0-1000."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -39,9 +39,9 @@ _USUAL_IOU = 0.75
 
 
 def _decode(metric: MetricDefinition, dataset: Dataset, options: Options, ious: Floats) -> Decoded:
-    """Match each run's detections to the true boxes, image by image, at the `ious` thresholds.
+    """Return each image's true boxes, and which of each model's detected boxes match them.
 
-    The result holds each image's true boxes and, for each run, which detections were correct.
+    `ious` lists how much two boxes must overlap to match, such as 0.5 and 0.75.
     """
     label = _require_boxes(metric.label_of(dataset), ("category_id", "bbox"))
     categories = field_of(label, "category_id").classes().names

@@ -7,10 +7,9 @@ from realgain.records.common import MetricInfo, Record, Verdict
 
 @dataclass(frozen=True, kw_only=True)
 class Try:
-    """One line of a history file, recording one comparison of a candidate model with a baseline.
+    """One line of a history file, recording one comparison of a candidate model with a baseline."""
 
-    Its hashes are in hex.
-    """
+    # The fields that hold hashes are in hex.
 
     time: str
     """In UTC, as ISO 8601."""

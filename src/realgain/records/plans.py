@@ -20,7 +20,10 @@ class PlanSize:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(Record):
-    """The result of `plan`: the size that a comparison needs, or what a given size can detect."""
+    """The result of `plan`: how much data it takes to tell two models apart.
+
+    Or, for a given amount of data, the smallest difference in score that it can detect.
+    """
 
     metric: MetricInfo | None
     test: str

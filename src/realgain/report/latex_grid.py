@@ -1,4 +1,4 @@
-"""Writes the grid of models by data sets as a LaTeX table that fits a page."""
+"""Writes each model's score on each data set as a LaTeX table that fits a page."""
 
 import math
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ _SIZES = (_USUAL, _SMALL, replace(_USUAL, stacked=True), replace(_SMALL, stacked
 
 @dataclass(frozen=True)
 class _Block:
-    """One `tabular`, holding as many of the grid's models as fit side by side."""
+    """One LaTeX `tabular`: a part of the table of scores, with a column for each of its models."""
 
     grid: Grid
     size: _Size
@@ -136,7 +136,8 @@ class _Block:
 
 
 def _cell(cell: GridCell) -> str:
-    """Return a cell as two LaTeX columns, the number and its mark, so that digits stay aligned."""
+    """Return a score as two LaTeX columns: the number, and any raised symbol that follows it."""
+    # The symbol has its own column so that digits stay aligned.
     value = escape(cell.value)
     text = rf"\textbf{{{value}}}" if cell.bold else value
     if cell.spread:
@@ -152,10 +153,9 @@ def _blocks(grid: Grid, size: _Size) -> list[_Block]:
 
 
 def table(grid: Grid, answer: str, notes: list[str]) -> str:
-    """Return the grid as LaTeX: in one of a paper's two columns if it fits, or else across both.
+    """Return LaTeX for a table of each model's score on each data set, split up to fit the page.
 
-    Models that do not fit side by side go in further blocks, below the first. What does not fit
-    on a page continues on the next.
+    `answer` (the conclusion, in words) and `notes` are printed below it.
     """
     words = " ".join([f"{grid.title}.", *grid.legend_with("Bold")])
     footer = " ".join([*grid.notes, answer, *notes])

@@ -17,10 +17,9 @@ Tail = Callable[[float, float, float, float], float]
 
 @dataclass(frozen=True)
 class Disagreement:
-    """Counts the rows that only the baseline got right, and those that only the candidate did.
+    """Counts the rows that only the baseline got right, and those that only the candidate did."""
 
-    The counts may be fractions, since related rows are worth less than independent ones.
-    """
+    # The counts are fractions after `deflated`.
 
     only_baseline: float
     only_candidate: float
@@ -82,10 +81,9 @@ def mcnemar(counts: Disagreement, test: str = "mcnemar") -> Inference:
 
 
 def _melded_tail(gains: float, losses: float, rows: float, delta: float) -> float:
-    """Test whether the candidate's accuracy beats the baseline's by more than `delta`.
+    """Return the exact p-value for "the candidate is more accurate by more than `delta`".
 
-    Returns the exact one-sided p-value. `gains` counts the rows where the candidate was right and
-    the baseline wrong, and `losses` the reverse.
+    `gains` counts the rows that only the candidate got right; `losses`, only the baseline.
     """
     # The formula (Fay and Lumbard 2021) is P[T·(2B − 1) ≤ delta], for beta variables T, the rate of
     # disagreement, and B, the share of gains. At a `delta` of 0 it is the binomial tail.
@@ -110,12 +108,11 @@ def _melded_tail(gains: float, losses: float, rows: float, delta: float) -> floa
 
 
 def _mid_tail(gains: float, losses: float, rows: float, delta: float) -> float:
-    """Test whether the candidate's accuracy beats the baseline's by more than `delta`.
+    """Return a p-value for "the candidate is more accurate by more than `delta`".
 
-    Returns the one-sided p-value of the mid-p test, which is less cautious than the exact test.
-    `gains` counts the rows where the candidate was right and the baseline wrong, and `losses` the
-    reverse.
+    `gains` counts the rows that only the candidate got right; `losses`, only the baseline.
     """
+    # The mid-p test, which is less cautious than the exact one in `_melded_tail`.
     # An outcome equal to the observed one counts only half.
     if delta == 0:
         return float(_beta_cdf(gains, losses + 1, 0.5) + _beta_cdf(gains + 1, losses, 0.5)) / 2
@@ -124,12 +121,11 @@ def _mid_tail(gains: float, losses: float, rows: float, delta: float) -> float:
 
 
 def _score_tail(gains: float, losses: float, rows: float, delta: float) -> float:
-    """Test whether the candidate's accuracy beats the baseline's by more than `delta`.
+    """Return an approximate p-value for "the candidate is more accurate by more than `delta`".
 
-    Returns an approximate one-sided p-value, by Tango's test (1998). `gains` counts the rows where
-    the candidate was right and the baseline wrong, and `losses` the reverse.
+    `gains` counts the rows that only the candidate got right; `losses`, only the baseline.
     """
-    # This score test is a normal approximation. At a `delta` of 0 it is McNemar's.
+    # Tango's score test (1998), a normal approximation. At a `delta` of 0 it is McNemar's.
     linear = (2 * rows - gains + losses) * delta - gains - losses
     root = math.sqrt(max(linear**2 + 8 * rows * losses * delta * (1 - delta), 0.0))
     variance = (root - linear) / 2 + rows * delta * (1 - delta)

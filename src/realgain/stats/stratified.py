@@ -1,31 +1,32 @@
-"""Variance and degrees of freedom for an unweighted mean over strata, such as benchmark tasks."""
+"""Helps work out how uncertain a score is when it is averaged over a benchmark's tasks."""
 
 from realgain.arrays import Floats
 
 
 def equal_spread_df(sizes: Floats) -> float:
-    """Return the degrees of freedom of a mean over tasks, if scores vary equally in every task.
+    """Return roughly how many data points back the noise estimate of a mean over tasks.
 
-    `sizes` has each task's number of rows or groups. The formula is Satterthwaite's.
+    `sizes` has each task's number of rows or groups. All tasks are taken to be equally noisy.
     """
     return satterthwaite(1 / sizes, sizes - 1)
 
 
 def satterthwaite(variances: Floats, dfs: Floats) -> float:
-    """Return the degrees of freedom for a t-test whose variance is the sum of `variances`.
+    """Return roughly how many data points back a sum of variances: its "degrees of freedom".
 
-    `dfs` has the degrees of freedom of each. The formula is Satterthwaite's (1946).
+    `dfs` has that number for each of `variances`: 9 for one that was measured on 10 rows.
     """
+    # Satterthwaite's formula (1946).
     shares = variances / variances.sum()
     return float(1 / (shares**2 / dfs).sum())
 
 
 def cautious_df(variances: Floats, sizes: Floats) -> float:
-    """Return the degrees of freedom of a mean over tasks, from each task's variance and size.
+    """Return a cautious count of the data points behind the noise estimate of a mean over tasks.
 
-    They are Satterthwaite's, capped at what they would be if scores varied equally in every task.
-    Without the cap, a small task whose variance is low by luck would raise them.
+    `variances` and `sizes` have each task's noise and its number of rows or groups.
     """
+    # Without the cap, a small task whose variance is low by luck would raise the count.
     cap = equal_spread_df(sizes)
     return min(cap, satterthwaite(variances, sizes - 1)) if variances.any() else cap
 

@@ -16,11 +16,8 @@ from realgain.stats.stratified import satterthwaite
 
 
 def variance_of_sets(sets: Sequence[tuple[Floats, Floats]]) -> Part:
-    """Return how uncertain a score difference is, when it is measured on separate test sets.
-
-    The result has its variance and degrees of freedom. Each of `sets` is two arrays, with an entry
-    for each row or group: how far it pulls the difference up or down, and its size.
-    """
+    """Return how uncertain a score difference is, when it is measured on separate test sets."""
+    # Each set is two arrays: each row's or group's influence on the difference, and its size.
     # One set of shared rows gives the paired t-test, and two separate sets give Welch's.
     parts = [_variance_of_set(*each) for each in sets if len(each[0])]
     variances, dfs = np.array(parts).T
@@ -38,11 +35,11 @@ def _variance_of_set(influences: Floats, sizes: Floats) -> Part:
 
 
 def unseen_variance(first: Floats, second: Floats) -> float:
-    """Return extra variance for two models' score difference, if their test sets are separate.
+    """Return a safety margin to add to the variance of a score difference between two test sets.
 
-    It is a safety margin, in case the smaller set missed rare outliers that the larger one shows.
-    `first` and `second` say how far each example pulls its model's score up or down.
+    It allows for rare outliers that the larger set shows and the smaller one may have missed.
     """
+    # `first` and `second` hold each example's influence on its model's score.
     # None is needed if the smaller set has at least 25 × skew² examples (Cochran 1977), going by
     # the larger set's skew. Otherwise the variance is raised to what the pooled spread gives.
     small, large = sorted((each - each.mean() for each in (first, second)), key=len)

@@ -1,7 +1,4 @@
-"""Judges comparisons more strictly after picking the best candidate, or reusing a test set.
-
-In both cases the significance level is lowered, and the p-values are scaled up to match.
-"""
+"""Demands more evidence of a gain from a model picked as the best, or on a reused test set."""
 
 import math
 from dataclasses import dataclass, replace
@@ -76,9 +73,9 @@ class Standard:
         return any(Demand.of(each).is_floor for each in self.options.require)
 
     def family(self, scopes: list[Scope]) -> Family:
-        """Test each pair of models on each metric and slice, and return the comparisons.
+        """Test whether each pair of models differs, on each metric and data slice in `scopes`.
 
-        They are corrected for their number, for picking the best candidate, and for earlier tries.
+        More comparisons, candidates or past uses of the test set mean that a win needs more proof.
         """
         options, choice = self.options, self.choice
         if choice is None and self.share == 1:
@@ -137,12 +134,8 @@ class Standard:
         return replace(comparison, details=comparison.details | more) if more else comparison
 
     def _is_one_sided(self, scope: Scope) -> bool:
-        """Whether picking the top-scoring candidate can only have overstated its gain.
-
-        True if only one metric is compared, with no slices of the data, and the candidate leads on
-        it.
-        """
-        # The correction for picking it is then needed in one direction only.
+        """Whether just one metric is compared, with no data slices, and the picked model leads."""
+        # Picking it can then only overstate its gain, so the correction is in one direction only.
         choice = self.choice
         return bool(choice and choice.is_one_test and choice.best_in(scope.design) == choice.name)
 
@@ -193,11 +186,11 @@ class Standard:
         return replace(score, ci_low=low, ci_high=high)
 
     def _share_for_floors(self, scope: Scope, alpha: float) -> float:
-        """Return the fraction of significance level `alpha` to use for a bound like `recall>=0.7`.
+        """Return how much stricter a reused test set makes a rule like `recall>=0.7`.
 
-        It shrinks as the test set is reused, since enough attempts would meet the bound by luck. It
-        is 1 if the baseline already meets every such bound.
+        1 is no stricter; 0.5 halves `alpha`, the accepted risk of passing the rule by luck.
         """
+        # Enough attempts would pass by luck, unless the baseline already meets every such rule.
         if self.share == 1:
             return 1.0
         floors = [
@@ -244,11 +237,8 @@ class Standard:
 
 
 def _own_interval(scope: Scope, model: str, level: float) -> Interval | None:
-    """Return a confidence interval for one model's score, or None if it has none.
-
-    If the rows may be grouped or ordered in time, although the user did not say so, the interval is
-    wide enough to hold either way.
-    """
+    """Return a confidence interval for one model's score, or None if it has none."""
+    # It also covers `scope.others`: groups or a time order that the user did not declare.
     found: list[Interval | None] = []
     for design in (scope.design, *scope.others):
         score = own_score(Scope(design), model, level)
@@ -262,11 +252,8 @@ def _own_interval(scope: Scope, model: str, level: float) -> Interval | None:
 
 
 def _wilson(design: Design, model: str, level: float, *, is_alone: bool) -> Interval | None:
-    """Return a confidence interval for a model's score, if that is a proportion such as recall.
-
-    Return None for other metrics, or unless the test set is plain rows or groups. `is_alone` says
-    that the usual interval does not exist, as at a score of 100%.
-    """
+    """Return a confidence interval for a score that is a proportion, such as recall, or None."""
+    # `is_alone` says that the jackknife gave no interval, as at a score of 100%.
     # Wilson's method, since the usual jackknife interval is too narrow near 100%. With `is_alone`,
     # only the rows or groups in the proportion's denominator count. `Design.own_estimate` uses
     # Wilson's interval too, but only near 0 or 1. This one applies at every value, and allows for

@@ -1,4 +1,4 @@
-"""Detect answers that were sampled only until one was right, which overstates their mean."""
+"""Detect a model that retried each question until it was right, which inflates its score."""
 
 from collections.abc import Iterator
 from dataclasses import replace
