@@ -1,4 +1,4 @@
-"""The results that users hold: the records, with ways to show, save and reopen them."""
+"""The result objects that `compare` and the other calls return, to show, save and reopen."""
 
 import json
 from collections.abc import Collection
@@ -89,9 +89,10 @@ class _Reportable(records.Record):
     def save(
         self, path: str | PathLike[str], *, examples: bool | None = None, verbose: bool = False
     ) -> None:
-        """Write a .html, .json, .md, .tex, .txt, .png, .svg or .pdf file, whole or not at all.
+        """Save the report as .html, .json, .md, .tex or .txt, or its chart as .png, .svg or .pdf.
 
-        It never replaces a file that was read. `examples` and `verbose` are as for `render`.
+        It never leaves a half-written file, and refuses to overwrite one of your input files.
+        `examples` and `verbose` are as for `render`.
         """
         if is_among(path, self._files_read):
             raise InputError(f"Saving to {path} would overwrite an input. Choose another name.")
@@ -115,7 +116,7 @@ class _Gated:
         return all(requirement.met for requirement in self.requirements)
 
     def __bool__(self) -> bool:
-        """Whether all the user's requirements were met, so that `assert result` checks them."""
+        """Whether all that `require` asked for, such as "better", holds. For `assert result`."""
         return self.passed
 
 
@@ -145,7 +146,10 @@ class Result(_Reportable, _Gated, records.Verdicts):
 
     @property
     def p_value(self) -> float | None:
-        """The p-value, before any correction. The verdict uses `comparisons[0].p_adjusted`."""
+        """The p-value of this comparison taken alone.
+
+        The verdict uses `comparisons[0].p_adjusted`, which allows for lucky wins among many tries.
+        """
         return self._only_comparison().p_value
 
     @property
@@ -167,14 +171,17 @@ class Result(_Reportable, _Gated, records.Verdicts):
         return self.comparisons[0]
 
     def changes(self, *, escape: bool = True) -> "pl.DataFrame":
-        """Return the examples that a candidate fixed or broke on the first metric, largest first.
+        """Return the examples that a candidate fixed or broke, biggest score change first.
+
+        Only the first metric counts.
 
         Args:
             escape: Put ' before any text that a spreadsheet would run as a formula.
 
         Returns:
             A Polars frame: `model`, `change` ("fixed" or "broken"), `id`; any `input`, `label`
-            and slices; the `baseline`'s and the `candidate`'s output; and the `gain`.
+            and columns that the results are broken down by; the `baseline`'s and the `candidate`'s
+            output; and `gain`, how much better the candidate scored (negative if worse).
         """
         from realgain.report.changes import as_frame
 
@@ -188,15 +195,24 @@ class Result(_Reportable, _Gated, records.Verdicts):
 
 
 class AuditResult(_Reportable, _Gated, records.Audit):
-    """What `audit` returns. Its attributes match the keys of the JSON output."""
+    """What `audit` found in a test set, such as duplicates and leaks.
+
+    Its attributes match the keys of the JSON output.
+    """
 
 
 class PlanResult(_Reportable, records.Plan):
-    """What `plan` returns. Its attributes match the keys of the JSON output."""
+    """The answer of `plan`: how much test data is needed, or how small a gain it can detect.
+
+    Its attributes match the keys of the JSON output.
+    """
 
 
 class HistoryResult(_Reportable, records.History):
-    """What `history` returns. Its attributes match the keys of the JSON output."""
+    """The answer of `history`: the logged comparisons, and how much each test set was reused.
+
+    Its attributes match the keys of the JSON output.
+    """
 
 
 AnyResult = Result | AuditResult | PlanResult | HistoryResult
@@ -216,7 +232,7 @@ def load(path: str | PathLike[str]) -> AnyResult:
         path: The file, from `result.save("result.json")` or the command line's JSON.
 
     Returns:
-        The result. It holds no examples, so its page lists none.
+        The result. The JSON keeps no individual test examples, so its HTML report lists none.
 
     Example:
         >>> import realgain as rg

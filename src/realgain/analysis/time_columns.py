@@ -28,7 +28,7 @@ _MOST_GAPS = 0.2
 
 def time_columns(examples: Examples) -> list[Column]:
     """Return the columns of dates, of Unix times, and of numbers that are named like a time."""
-    return [without_gaps(c) for c in _unused(examples) if _may_be_time(c) and _is_full(c)]
+    return [without_gaps(c) for c in _searchable(examples) if _may_be_time(c) and _is_full(c)]
 
 
 def gaps(column: Column) -> Bools:
@@ -44,10 +44,8 @@ def _is_full(column: Column) -> bool:
 
 
 def without_gaps(column: Column) -> Column:
-    """Return the time column with each missing time filled in from a neighbouring row.
-
-    A few rows out of place hardly change a test, whereas ignoring the time can overturn it.
-    """
+    """Return the time column with each missing time filled in from a neighbouring row."""
+    # A few rows out of place hardly matter, whereas ignoring the time can change the verdict.
     if not (blank := gaps(column)).any() or blank.all():
         return column
     known = np.maximum.accumulate(np.where(blank, blank.argmin(), np.arange(len(blank))))
@@ -71,7 +69,7 @@ def is_plainly_time(column: Column, examples: Examples) -> bool:
 
 def joined_date(examples: Examples) -> Column | None:
     """Return the dates that columns such as year, month and day make together, if there are any."""
-    named = {vocabulary.plain(c.name): c for c in _unused(examples)}
+    named = {vocabulary.plain(c.name): c for c in _searchable(examples)}
     names = takewhile(named.__contains__, vocabulary.CALENDAR)
     parts = list(
         takewhile(lambda c: _is_full(c) and is_whole(without_gaps(c)), (named[n] for n in names))
@@ -88,23 +86,17 @@ def joined_date(examples: Examples) -> Column | None:
 
 
 def unused_dates(examples: Examples, declared: Column) -> Iterator[Column]:
-    """Yield the date columns that the user may have meant when naming `declared` as the time.
-
-    Yield nothing if `declared` does look like a time, rather than an id, say.
-    """
+    """If the user's time column, `declared`, does not look like times, yield other date columns."""
     if _may_be_time(declared):
         return
-    for column in filter(looks_like_dates, filter(_may_be_time, _unused(examples))):
+    for column in filter(looks_like_dates, filter(_may_be_time, _searchable(examples))):
         with suppress(InputError):
             read_times(column)
             yield column
 
 
-def _unused(examples: Examples) -> tuple[Column, ...]:
-    """Return the columns that might hold a time the user did not declare.
-
-    These are the id, group and slice columns, and those that the comparison does not use.
-    """
+def _searchable(examples: Examples) -> tuple[Column, ...]:
+    """Return the columns in which to look for a time that the user did not point out."""
     columns = (*examples.roleless, *examples.id, *examples.columns("group"), *examples.slices)
     return columns[:_MOST_COLUMNS]
 

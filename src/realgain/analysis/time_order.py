@@ -43,7 +43,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Screen:
-    """Holds the outcome of the search for a time order that the user did not declare."""
+    """The outcome of checking whether the test rows are a time series, though nobody said so."""
 
     dated: list[Column]
     """The columns that look like times."""
@@ -120,7 +120,9 @@ def _screen_source_order(
     keys = _sort_keys(analysis, order[some])
     starts = first_row = np.arange(len(some)) == 0
     blocks: list[_SortKey] = []
-    while (key := next((each for each in keys if _splits(each.values, starts)), None)) is not None:
+    while (
+        key := next((each for each in keys if _is_grouped(each.values, starts)), None)
+    ) is not None:
         starts, blocks = starts | _changes(key.values), [*blocks, key]
     sorted_by = blocks[0].column.name if blocks else None
     is_by_grade = blocks and blocks[0].is_outcome and analysis.dataset.examples.label is None
@@ -236,10 +238,10 @@ def _changes(values: pl.Series) -> Bools:
     return values.ne_missing(values.shift()).to_numpy()
 
 
-def _splits(values: pl.Series, starts: Bools) -> bool:
-    """Whether rows with equal `values` are listed together, as if sorted by that column.
+def _is_grouped(values: pl.Series, starts: Bools) -> bool:
+    """Whether equal `values` are listed together, as in a, a, a, b, b, b.
 
-    It is judged within each block of rows. The mask `starts` marks each block's first row.
+    The rows are cut into blocks wherever `starts` is True, and each block is judged separately.
     """
     # Some block must have several values, and the stretches must average at least three rows.
     finer = starts | _changes(values)

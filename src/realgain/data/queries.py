@@ -81,7 +81,7 @@ def by_query(dataset: Dataset, options: Options, reference: JoinedReference | No
 def _missed(
     examples: Examples, of_row: Ints, reference: JoinedReference | None, options: Options
 ) -> tuple[Ints, Floats]:
-    """Find the relevant items that the reference has but no model ranked.
+    """Find items that the file of true labels (`reference`) calls relevant but no model ranked.
 
     Returns two arrays with an entry for each such item: its query's number, and its relevance.
     """

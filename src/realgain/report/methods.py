@@ -120,10 +120,8 @@ def _interactions(result: records.Verdicts) -> list[str]:
 
 
 def _notes(result: records.Verdicts) -> list[str]:
-    """Return the notes on the test's design that belong in a paper's methods paragraph.
-
-    Advice to the user, and the progress of a sequential test, are left out.
-    """
+    """Return those of the report's notes that belong in a paper's methods paragraph."""
+    # Advice to the user, and the progress of a running evaluation, are left out.
     is_advice = result.command == "claim" and result.design.runs
     if result.design.kind == "sequential":
         return []

@@ -1,4 +1,7 @@
-"""Runs resamples in bounded memory on every core, with the same result for any number of cores."""
+"""Recomputes a score on many random redraws of the data ("resamples"), to see how it varies.
+
+It uses every core and bounded memory, and gives the same result for any number of cores.
+"""
 
 import math
 import os
@@ -29,9 +32,9 @@ def cores() -> int:
 
 @dataclass(frozen=True)
 class EarlyStop:
-    """Settings for ending a slow bootstrap early, once more resamples would change no verdict.
+    """Settings for cutting short the slow rescoring of a custom metric on random redraws of rows.
 
-    It applies to custom metrics, and is considered after the first `resamples` resamples.
+    It stops after the first `resamples` redraws if more would change no verdict.
     """
 
     resamples: int
@@ -46,7 +49,7 @@ class EarlyStop:
 
 @dataclass(frozen=True)
 class Resampling:
-    """How many resamples to draw, and from which seed."""
+    """How many random redraws of the data a test makes, and from which seed."""
 
     resamples: int
     seed: int
@@ -55,10 +58,7 @@ class Resampling:
     early_stop: EarlyStop | None = None
 
     def for_one(self) -> "Resampling":
-        """Return these settings with the number of resamples that a single comparison needs.
-
-        That can be fewer than are drawn to correct for many comparisons at once.
-        """
+        """Return these settings for one pair of models, which may take fewer random draws."""
         return Resampling(self.shared or self.resamples, self.seed)
 
     def run(
@@ -101,9 +101,9 @@ class Resampling:
 
 
 def with_replacement(counts: Floats) -> DrawWeights:
-    """Return a function that makes bootstrap resamples, as how often each row or group is picked.
+    """Return a function that redraws the rows at random, with repeats, and counts their picks.
 
-    Identical rows are stored once, and `counts` says how many there are of each.
+    For three rows, one draw might be [2, 0, 1]. Row i stands for `counts[i]` identical rows.
     """
     total = round(counts.sum())
     if total > len(counts):
@@ -140,8 +140,9 @@ def _poisson_pairs(rate: float) -> NDArray[np.uint16]:
 
 
 def share_as_extreme(extreme: int, draws: int, *, enumerated: bool) -> float:
-    """Return the p-value when `extreme` of `draws` resamples were as extreme as the real data.
+    """Return the p-value: the share of random `draws` with a difference as big as the real one.
 
-    Unless every possible resample was `enumerated`, the real data count as one more, so p > 0.
+    `extreme` is the number of those. `enumerated` means that every possible draw was tried.
     """
+    # Unless all were tried, the real data count as one more draw, so that p > 0.
     return extreme / draws if enumerated else (extreme + 1) / (draws + 1)

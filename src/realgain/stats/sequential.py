@@ -1,7 +1,7 @@
-"""Keeps a p-value valid however often one checks an evaluation that is still running.
+"""Lets one check a running evaluation after every result, without being fooled by luck.
 
-A "boundary" is the z-score that an ordinary test on the rows so far must reach. It allows for a
-check after every result, so no record of earlier checks is needed.
+Each check is another chance of a lucky win, so stopping takes stronger evidence than usual.
+Evidence is measured as a z-score: roughly, the models' score difference divided by its noise.
 """
 
 import math
@@ -20,22 +20,25 @@ _MIXTURE_UNITS = 50
 
 
 class Boundary(Protocol):
-    """The z-score that an unfinished evaluation must reach, allowing for repeated checks of it."""
+    """How clear a model's lead must be to stop a running evaluation and declare a winner."""
 
     def p_value(self, z: float) -> float: ...
 
     def critical(self, level: float) -> float:
-        """Return the z-score that is needed to be significant at `level`."""
+        """Return the lead needed to stop, as a multiple of its noise (a z-score).
+
+        `level` is the accepted risk of a false win, such as 0.05.
+        """
 
     def scaled(self, factor: float) -> "Boundary":
-        """Return this z-score threshold as it will be with `factor` times as many results."""
+        """Return this rule for stopping as it will be with `factor` times as many results."""
 
 
 @dataclass(frozen=True)
 class Planned:
-    """The z-score needed to stop an evaluation of planned size early (O'Brien and Fleming 1979).
+    """How clear a model's lead must be to stop an evaluation of planned size early.
 
-    It starts high and falls as results come in, so one may check after every result.
+    The bar starts high and falls as results come in (O'Brien and Fleming 1979).
     """
 
     share: float
@@ -53,10 +56,7 @@ class Planned:
 
 @dataclass(frozen=True)
 class OpenEnded:
-    """The z-score needed to stop an evaluation that has no planned size (Robbins 1970).
-
-    It is high enough that one may check after every result.
-    """
+    """How clear a model's lead must be to stop an evaluation of no planned size (Robbins 1970)."""
 
     units: float
 
@@ -127,10 +127,10 @@ def z_against(fixed: Inference, difference: float) -> float:
 
 
 def results_needed(z: float, results: int, boundary: Boundary, level: float) -> int | None:
-    """Estimate the total number of results at which a running evaluation becomes significant.
+    """Estimate how many results in all will show a winner, if the lead stays as it is; or None.
 
-    `z` is the z-score after the `results` so far. It assumes that the models' score difference
-    stays as it is now. Returns None if no number is enough.
+    `z` is the lead divided by its noise, after the `results` so far. `boundary` is the rule for
+    stopping, and `level` the accepted risk of a false win.
     """
 
     def excess(total: int) -> float:

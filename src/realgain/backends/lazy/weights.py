@@ -1,7 +1,4 @@
-"""Handle sample weights in an engine, by pooling the rows of nearly equal weight into bins.
-
-Weighted sums stay exact. A variance is off by less than a bin's width, and usually by far less.
-"""
+"""Groups rows of nearly equal sample weight, so that a query engine can return a few totals."""
 
 import narwhals as nw
 import numpy as np
@@ -13,7 +10,8 @@ from realgain.stats.round_off import ROUND_OFF
 
 WEIGHT_BIN = "weight_bin"
 
-# The weights within a bin differ by about 0.5% at most.
+# The weights within a bin differ by about 0.5% at most. Weighted sums stay exact.
+# A variance is off by less than a bin's width, and usually by far less.
 _BINS_PER_DOUBLING = 128
 # With at most this many distinct weights, each has a bin of its own.
 _FEW_WEIGHTS = 1_000

@@ -1,4 +1,4 @@
-"""Detect predicted classes that are numbered or spelled unlike the labels, or are grades."""
+"""Detect predictions that number or spell classes unlike the labels, or mean right/wrong."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""What a report says about several candidates, metrics or slices against one baseline."""
+"""What a report says on several models, metrics or subsets of rows, against one baseline."""
 
 from collections import Counter
 from dataclasses import replace
@@ -19,7 +19,7 @@ _MOST_SCORES = 3  # Up to this many candidates are each named, and shown with th
 def view(result: Verdicts) -> View:
     """Build the report's content for several comparisons against one baseline.
 
-    The headline gives the overall result, and then any slice that disagrees.
+    The headline gives the overall result, and any subset of rows with a different verdict.
     """
     overall = [c for c in result.comparisons if c.slice is None] or result.comparisons
     sliced = [c for c in result.comparisons if c.slice is not None]

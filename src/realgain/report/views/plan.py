@@ -1,4 +1,4 @@
-"""What the report of `plan` says: how much data is needed, and what a size can detect."""
+"""The report of `plan`: how much test data is needed, or how small a gain it can detect."""
 
 from realgain import phrases
 from realgain.records import Plan
@@ -21,7 +21,10 @@ def view(result: Plan) -> View:
 
 
 def needed(result: Plan) -> int | None:
-    """Return how many rows, groups, runs or data sets are needed, or None if no number will do."""
+    """Return how many rows, groups, runs or data sets it takes to detect the hoped-for gain.
+
+    None if no number will do.
+    """
     by_unit = {
         "groups": result.groups_needed,
         "runs": result.runs_needed,
