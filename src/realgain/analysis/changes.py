@@ -76,7 +76,10 @@ def find_changes(dataset: Dataset, options: Options, pair: Sample) -> Changes:
 
 
 def _unit(metric: MetricDefinition) -> str:
-    """Return what hundredths of an example's gain are called; empty if it is shown as it is."""
+    """Return the text to print after a change in one example's score, as in "+12.5 points".
+
+    It is empty unless the change is shown multiplied by 100.
+    """
     if metric.scorer is Mean or not metric.takes.merit:  # The gain is in the metric itself.
         return " points" * metric.percent
     return "% of the ranking" * metric.takes.ranked

@@ -67,9 +67,10 @@ def label_columns(
 def answers_named_as(
     label: str, table: Table, reference: Table, truth: Column, options: Options, *, alone: bool
 ) -> str | None:
-    """Return the name of the model's prediction column if it is named like a label; else None.
+    """Return the column of `table` that is named like a label but holds predictions, or None.
 
-    A Kaggle submission, for example, has the same column names as the file of true answers.
+    A Kaggle submission, for example, reuses the name `label` of the true answers (`truth`) in the
+    answer file (`reference`). `alone` is whether `table` is the only table of results given.
     """
     labels = [name for name in table.frame.columns if role_of(name) == "label"]
     own = find_column(table, label) or next(iter(labels), None)

@@ -1,6 +1,7 @@
-"""Detect models that were graded differently, or failed unequally, from a plain table's columns.
+"""Flags unfair comparisons: the models had different judges, or one's calls failed far more.
 
-A tool's log is compared in `readers.logs.conditions`, where its fields are known.
+The evidence is a table's extra columns, such as `judge` or `status`. For the log files of
+evaluation tools, see `readers.logs.conditions`.
 """
 
 import math
@@ -100,7 +101,7 @@ def doubt_conditions(
             yield from _other_graders(columns)
         elif may_fail:
             # A model may lack a column of errors for having none.
-            is_unknown = is_wide and _may_be_named_otherwise(columns)
+            is_unknown = is_wide and _may_have_unseen_failures(columns)
             compared = [each.model for each in columns] if is_unknown else models
             yield from _unequal_failures(columns, compared, examples)
 
@@ -122,11 +123,10 @@ def _owners(part: TablePart) -> Iterator[tuple[str, str, str]]:
             yield model, name, "_".join(word for word in own if word not in words[model])
 
 
-def _may_be_named_otherwise(columns: list[_SideColumn]) -> bool:
-    """Whether a model that lacks a column such as `error` might still have had failed calls.
+def _may_have_unseen_failures(columns: list[_SideColumn]) -> bool:
+    """Whether a model with no column such as `error` might still have had failed calls.
 
-    `columns` are the other models' columns of that kind. If False, the missing column can be taken
-    to mean that no call failed.
+    `columns` are the other models' columns of that kind.
     """
     kinds = (vocabulary.STATUS, vocabulary.BREAKDOWN)
     rest = {*columns[0].part.schema.roleless} - {each.name for each in columns}

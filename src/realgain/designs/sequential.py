@@ -219,9 +219,10 @@ class Sequential(Wrapper):
         return room * self.estimand.rows <= _UNSEEN * (look.score_range or 0)
 
     def _results_needed(self, result: Inference, level: float) -> tuple[int | None, int]:
-        """Return (estimated total examples needed to reach a conclusion, limit on that total).
+        """Return (estimated total examples needed for a conclusion, the most worth considering).
 
-        The estimate is None if unknown, and above the limit if even that many would not be enough.
+        The second is the number that the user planned, or else 100 times the number so far. The
+        first is None if unknown, and above the second if even that many would not be enough.
         """
         limit = self.planned or self.reached * _LONGEST_FORECAST
         if result.look is None:

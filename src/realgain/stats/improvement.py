@@ -1,4 +1,4 @@
-"""The probability of improvement: how often one model's run beats another's on the same task."""
+"""Estimates how often a training run of one model beats one of another on the same task."""
 
 from collections.abc import Sequence
 
@@ -19,10 +19,9 @@ def win_shares(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
 
 
 def design_effect(scores: Floats) -> float:
-    """Return the factor by which correlation between tasks inflates the variance of a run's total.
+    """Return the factor by which variance grows when a training run is lucky on many tasks at once.
 
-    It is about 1 for independent tasks, and higher if a training run that does well on one task
-    tends to do well on others. `scores` has a row for each task and a column for each run.
+    It is about 1 for unrelated tasks. `scores` has a row for each task and a column for each run.
     """
     varying = scores[np.ptp(scores, axis=1) > 0]
     standard = (varying - varying.mean(axis=1, keepdims=True)) / varying.std(axis=1, keepdims=True)
@@ -32,10 +31,11 @@ def design_effect(scores: Floats) -> float:
 def score_interval(
     chance: float, runs: Sequence[tuple[int, int]], inflation: float, level: float
 ) -> Interval:
-    """Return a confidence interval for `chance`, how often one model's run beats the other's.
+    """Return a confidence interval for `chance`, how often one model wins across training runs.
 
-    `runs` has both models' numbers of runs in each task, and `inflation` multiplies the variance.
-    It is Wilson's interval, which does not shrink to a point when one model always wins.
+    `runs` has both models' numbers of runs in each task. An `inflation` above 1 widens the
+    interval, and a `level` of 0.05 means 95%.
     """
     factor = sum((n + m + 1) / (3 * n * m) for n, m in runs) / len(runs) ** 2
+    # Wilson's "score" interval does not shrink to a point when one model always wins.
     return wilson(chance, 1 / (inflation * factor)).interval(level) or (0, 1)

@@ -1,8 +1,4 @@
-"""A t-test for an estimate with several sources of variance, such as seeds and test rows.
-
-Each source uses its own degrees of freedom (Banerjee's 1961 "split rule"). Unlike pooling them as
-Satterthwaite does, this stays valid when one variance looks small by luck.
-"""
+"""Tests whether a difference is real when it has several sources of noise, like seeds and rows."""
 
 import math
 from collections.abc import Sequence
@@ -18,42 +14,43 @@ from realgain.stats.student import student
 
 
 class Part(NamedTuple):
-    """The variance from one source, such as seeds or test rows, and its degrees of freedom."""
+    """The amount of noise from one source, such as training seeds or test rows.
+
+    `df` (degrees of freedom) says how much data it was measured on: 4 for five seeds.
+    """
 
     variance: float
     df: float
 
 
 def half_width(parts: Sequence[Part], level: float) -> float:
-    """Return half the width of a confidence interval, given several sources of variance."""
+    """Return the "±" of a confidence interval for the noise in `parts`; `level` 0.05 means 95%."""
     # This is √Σ t²·V, for each source's variance V and the t quantile of its degrees of freedom.
+    # Keeping the degrees of freedom apart is Banerjee's 1961 "split rule". Unlike pooling them as
+    # Satterthwaite does, it stays valid when one variance looks small by luck.
     return math.hypot(*(stdtrit(df, level / 2) * math.sqrt(v) for v, df in parts if v > 0))
 
 
 def equivalent_df(parts: Sequence[Part], level: float = 0.05) -> float:
-    """Return the degrees of freedom of a plain t-test that matches `split_t`'s interval.
-
-    `parts` has the variance and degrees of freedom from each source, such as seeds or test rows.
-    The two confidence intervals are equally wide at `level`, where 0.05 means 95%.
-    """
+    """Return one `df` (roughly, the sample size minus 1) to stand for several sources of noise."""
     dfs = [df for variance, df in parts if variance > 0] or [df for _, df in parts]
     if min(dfs) == max(dfs):
         return dfs[0]
+    # A plain t-test with this `df` has an interval as wide as `split_t`'s at `level`.
     critical = half_width(parts, level) / math.sqrt(sum(part.variance for part in parts))
     return min(max(float(stdtridf(level / 2, -critical)), min(dfs)), max(dfs))
 
 
 def split_t(test: str, estimate: float, parts: Sequence[Part]) -> Inference:
-    """Test whether an estimate differs from zero, when its variance has several sources.
+    """Test whether `estimate` is too far from zero to be noise, and name the result `test`.
 
-    `parts` has each source's variance and degrees of freedom, such as for seeds and for test rows.
-    With one source, this is Student's t-test.
+    `parts` has the noise from each source, such as training seeds and test rows.
     """
     parts = [part for part in parts if part.variance > 0]
     error = math.sqrt(sum(part.variance for part in parts))
     result = student(test, estimate, error, equivalent_df(parts))
     dfs = sorted({part.df for part in parts})
-    if len(dfs) == 1:
+    if len(dfs) == 1:  # As with a single source, this is Student's t-test.
         return result
 
     def interval(level: float) -> Interval:

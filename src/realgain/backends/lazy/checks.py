@@ -24,7 +24,10 @@ _LARGE_GROUP = 0.02
 
 
 def check_same_examples(counts: Counts, family: Family, policy: str | None) -> Iterator[Check]:
-    """Yield findings on how the rows were paired, and on what was done with missing outputs."""
+    """Yield report lines on whether the models were scored on the same examples.
+
+    They also say whether missing outputs were dropped or, if `policy` is "worst", counted as wrong.
+    """
     missing, one_in = counts.missing, counts.one_in
     rows, ids = family.design.rows, [each.seen.name for each in counts.joined.ids]
     matched = same_examples.matched(rows, "id" if ids else "row", ids)
@@ -88,8 +91,8 @@ def check_independence(
 def of_relation(suspect: Suspect, options: Options, *, is_counted: bool, is_exact: bool) -> Finding:
     """Return the report's finding that some rows seem related, such as those of one patient.
 
-    If `is_counted`, it says that the statistical test took this into account. Otherwise it says why
-    the test did not.
+    `is_counted` is whether the statistical test allowed for that. `is_exact` is whether the
+    relation was measured on all the rows, and not just on a sample.
     """
     related, code = suspect.related, suspect.code
     if is_counted:
@@ -109,8 +112,7 @@ def of_sample(
 ) -> Iterator[Finding]:
     """Yield the `findings` from a sample of the rows, each prefixed with "In a sample of ...".
 
-    Where a finding proposes a correction to try on the sample, `for_all_rows` converts it into one
-    for the full data. If `sample` is None, yields only a "not checked" line.
+    If `sample` is None, yields only a "not checked" line.
     """
     if sample is None:
         message = "Not checked: a sample of the rows could not be compared by itself."
@@ -120,6 +122,7 @@ def of_sample(
     within = f"In a sample of {count(len(sample.analysis.kept), 'example')}: "
     for finding in findings:
         if isinstance(finding, Doubt):
+            # A proposed rerun, such as with classes renumbered, must be on the full data.
             reading = finding.reading and for_all_rows(finding.reading)
             yield replace(finding, message=within + finding.message, reading=reading)
         else:
@@ -131,11 +134,7 @@ def of_sample(
 
 
 def check_approximations(reduction: Reduction, family: Family) -> Iterator[Check]:
-    """Yield report lines on how far off the AUC may be, if the query engine approximated it.
-
-    That happens when it rounded the predicted scores into bins. A line also says if the confidence
-    interval is only rough, because one group has a large share of the rows.
-    """
+    """Yield report lines on how far off the AUC may be, if the query engine approximated it."""
     code = "assumptions"
     judged = family.results
     aucs = [each for each in judged if each[0].design.metric.is_auc]
@@ -153,6 +152,7 @@ def check_approximations(reduction: Reduction, family: Family) -> Iterator[Check
             yield Check(code, "unchecked", message, details=details)
     grouped = [tested.design.groups for tested, _ in aucs]
     largest = max((units.shares.max() for units in grouped if units is not None), default=0)
+    # A group is a set of related rows, such as one patient's.
     if reduction.first_order and largest > _LARGE_GROUP:
         message = f"One group has {largest:.0%} of the rows, so the interval of the AUC is rough."
         yield Check(code, "warn", message, "Confirm it on a sample that fits in memory.")

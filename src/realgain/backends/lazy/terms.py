@@ -40,9 +40,9 @@ class MetricColumns:
         return [*filter(None, [self.truth]), *own]
 
     def summed(self) -> dict[str, str | None]:
-        """Return the columns that a query must sum, as {name: column to subtract first, or None}.
+        """Return the columns that a query must sum; empty if the metric needs only counts.
 
-        It is empty if the metric is computed from counts rather than sums.
+        `{"a": None, "b": "a"}` asks for `sum(a)` and `sum(b - a)`.
         """
         # Subtracting the first model's column from the other models' reduces round-off.
         terms = () if self.counted else zip(*self.outputs.values(), strict=True)
@@ -114,7 +114,8 @@ def metric_columns(
 ) -> tuple[MetricColumns, dict[str, nw.Expr]]:
     """Build the columns that a query must count or sum to compute `metric` for each model.
 
-    Returns (the names of each model's columns, {column name: expression}).
+    Returns (each model's column names, {name: expression}). The names start with `prefix`.
+    `decoded` gives each class its number, and a score of `threshold` or more counts as positive.
     """
     # `decoded` supplies the number that stands for each distinct label and output.
     # `decoded` was worked out on the synthetic rows from `distinct_values`.
@@ -125,7 +126,7 @@ def metric_columns(
         threshold_for(model, each.field.seen, threshold) if model in threshold else None
         for model, each in outputs.items()
     ]
-    truth, given = _decoded_columns(metric, decoded, label, values, cuts)
+    truth, given = _numeric_columns(metric, decoded, label, values, cuts)
     given = failures.with_worst_outputs(metric, decoded, label, truth, given, values)
     terms = [list(_terms(metric, truth, output)) for output in given]
     terms = failures.with_worst_terms(metric, terms, values)
@@ -171,16 +172,16 @@ def _are_binary(columns: Sequence[ColumnValues]) -> bool:
     return all(is_binary(each.cells.readable()) for each in columns)
 
 
-def _decoded_columns(
+def _numeric_columns(
     metric: MetricDefinition,
     decoded: Decoded,
     label: ColumnValues | None,
     outputs: list[ColumnValues],
     thresholds: list[float | None],
 ) -> tuple[TracedColumn | None, list[TracedColumn]]:
-    """Return (the label column, each model's output column), encoded as the metric expects.
+    """Return query expressions for the label and each model's output, converted to numbers.
 
-    They are lazy expressions. The label is None if the metric needs none.
+    A class such as "cat" gets its number from `decoded`. The label is None if it is not needed.
     """
     if metric.of_draws:
         scores = (each.meaning(metric.of_draws(*draws.unpacked(each.cells))) for each in outputs)

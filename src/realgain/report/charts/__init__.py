@@ -30,7 +30,10 @@ _METADATA = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": Non
 
 
 def main_charts(result: records.Record, shown: ChartData) -> list[Chart]:
-    """Return a result's principal charts, such as each metric's differences or rank intervals."""
+    """Return a result's main charts, such as the gap between two models on each metric.
+
+    `shown` has the data for optional ones, such as learning curves.
+    """
     if isinstance(result, records.Audit):
         return [sizes.findings(result)]
     if isinstance(result, records.History):
@@ -74,13 +77,11 @@ def plot(result: records.Record, ax: Axes | None) -> Axes:
 
 
 def picture(result: records.Record, format: str) -> bytes:
-    """Return the main charts as the bytes of a PNG, SVG or PDF file.
-
-    Whether the user's requirements were met, or a problem that affects the verdict, is written
-    above the charts, since the file may be shared by itself.
-    """
+    """Return the main charts as the bytes of a PNG, SVG or PDF file."""
     view = view_of(result)
     is_doubted = isinstance(result, records.Verdicts) and checklist.doubts(result.checks)
+    # The file may be shared by itself, so its title says whether a requirement such as `better`
+    # was met, or that a problem affects the verdict.
     said = view.answer[:-1] if view.verdict or is_doubted else []
     title = "\n".join(canvas.wrapped(line, 0.85 * PAPER_WIDTH) for line in said)
     return _saved(main_charts(result, ChartData()), PAPER_WIDTH, format, {}, title)
