@@ -81,6 +81,7 @@ FORMS = {
     "lists": lambda X: X.tolist(),
     "images": lambda X: X.reshape(-1, 2, 2),
     "wide": lambda X: np.tile(X, 300),
+    "infinite": lambda X: np.tile(np.c_[X, np.full(len(X), -np.inf)], 300),
     "sparse": sparse.coo_matrix,
     "pandas": lambda X: pd.DataFrame(X).assign(
         town=pd.Categorical(np.where(X[:, 0] > 0, "a", None))

@@ -32,6 +32,7 @@ _LEAST_KINDS = 16
 _FEW_RECUR, _MOST_RECUR = 0.3, 0.8
 # A matrix that is sparse, or wider than this, is summed over runs of columns.
 _WIDEST, _RUNS = 1_000, 4
+_AT_ONCE = 64
 
 
 def copies_in_matrix(X: Any, y: Any) -> Ints | None:
@@ -142,7 +143,9 @@ def _columns(X: Any) -> tuple[list[pl.Series], bool]:
         return [_comparable(cells)], cells.dtype.kind in "OUST"
     cells = cells.reshape(len(cells), -1)
     if cells.shape[1] > _WIDEST and cells.dtype.kind in "biuf":
-        return _summed(cells), False
+        # A few rows at a time, as summing takes many times the memory of an image's bytes.
+        parts = (_summed(cells[at : at + _AT_ONCE]) for at in range(0, len(cells), _AT_ONCE))
+        return [pl.concat(sums) for sums in zip(*parts, strict=True)], False
     return [*map(_comparable, cells.T)], False
 
 
@@ -166,6 +169,6 @@ def _summed(X: Any) -> list[pl.Series]:
     for run in runs:
         # A sparse product adds up each row in the same order, so equal rows round alike.
         block = sparse.csr_array(X[:, run[0] : run[-1] + 1].astype(float)).sorted_indices()
-        block.data = np.nan_to_num(block.data, nan=np.pi)
+        block.data = np.nan_to_num(block.data, nan=np.pi, posinf=np.e, neginf=-np.e)
         sums.append(pl.Series(np.abs(block @ rng.uniform(1, 2, len(run)))))
     return sums
