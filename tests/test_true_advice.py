@@ -95,6 +95,8 @@ def test_a_model_is_not_compared_with_itself(call, names, more):
         ("bert bert_confidence_tuned", {"label": LABEL}),
         ("bert_pred_old bert_pred_new", {"label": LABEL}),
         ("lr_pred rf_proba", {"label": LABEL}),
+        ("rf_proba rf_class_weight_proba", {"label": LABEL}),
+        ("bert_prob bert_label_smoothing_prob", {"label": LABEL}),
         ("unet_dice unet_mse", {}),
     ],
 )

@@ -45,6 +45,8 @@ _AN_OUTPUT = Names(
     whole="y?pred(s|ict(ed|ions?))? y?prob(s|as?|abilit(y|ies))? y?hat scores? logits? "
     "conf(idence)? labels? class"
 )
+# In `rf_class_weight_pred`, "class" is part of the model's name.
+_A_METHOD = re.compile("(class|label)_(?=weight|balanc|smooth)")
 
 
 def named_baseline(models: Sequence[str]) -> str | None:
@@ -99,7 +101,7 @@ def model_and_kind(column: str, *, graded: bool) -> tuple[str, str]:
     def is_a_kind(word: str) -> bool:
         return is_a_score(word) or word in EXPENSE if graded else word in _AN_OUTPUT
 
-    words = [word for word in snake_case(column).split("_") if word != "y"]
+    words = [word for word in _A_METHOD.sub(r"\1", snake_case(column)).split("_") if word != "y"]
     before = list(takewhile(lambda word: not is_a_kind(word), words))
     return "_".join(before or filterfalse(is_a_kind, words)), "_".join(filter(is_a_kind, words))
 
