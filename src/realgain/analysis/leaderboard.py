@@ -19,9 +19,9 @@ from realgain.stats.ranks import critical_difference, friedman
 
 
 def model_scores(family: Family, pairs: ModelPairs) -> tuple[list[ModelScore], list[Ranking]]:
-    """Return (each model's score on each metric and slice, the leaderboards).
+    """Return (each model's score on each metric and slice of the data, the leaderboards).
 
-    The list of leaderboards is empty unless all pairs of models were compared, as `rg.rank` does.
+    There are leaderboards only if every model was compared with every other, as `rg.rank` does.
     """
     models, rankings = [], []
     for scope, within in itertools.groupby(family.results, lambda each: each[0].scope):

@@ -40,7 +40,7 @@ def race(
     score: Names = "score",
     **keywords: Unpack[RaceKeywords],
 ) -> Result:
-    """Score the models on shuffled examples, and stop as soon as the verdict is settled.
+    """Score the models on shuffled examples, and stop as soon as it is clear how they compare.
 
     Args:
         examples: A list, a dict from id to example, or a data frame, whose rows become dicts.
@@ -51,7 +51,8 @@ def race(
             `compare` reads it. If a model raises, only the exception's type is logged; its text
             goes to standard error. Give a model a new name when you change it.
         n_jobs: How many calls run at once.
-        require: Stop when this gate is shown to pass or to fail, instead of at the verdict.
+        require: A requirement, such as "better". The race then stops once that is clearly met or
+            clearly missed.
         min_effect: The smallest difference that matters. A gap shown to be smaller ends the race.
         missing: What a function that raises, or returns None, counts as: the "worst" answer, or an
             example to "drop". By default the race stops, and the next call tries that one again.
@@ -141,11 +142,9 @@ def _run(
 
 
 def _is_settled(result: Verdicts) -> bool:
-    """Whether an evaluation can stop early, because the results so far decide every comparison.
-
-    If the user set requirements, only the comparisons that have one count, and one clear failure to
-    meet a requirement is also enough to stop.
-    """
+    """Whether the results so far are clear enough to stop evaluating."""
+    # If the user set requirements, such as `better`, comparisons without one are ignored.
+    # Clearly failing a single requirement is also enough to stop.
     gated = [each for each in result.comparisons if each.particulars.gate]
     missed = (each for each in gated if each.particulars.gate == "missed")
     return all(map(_is_firm, gated or result.comparisons)) or any(map(_is_firm, missed))

@@ -126,10 +126,9 @@ def _copies(examples: Examples, options: Options) -> Findings:
 def _near_links(
     examples: Examples, rows: Ints, first: Ints, inputs: Inputs | None, options: Options
 ) -> tuple[NearSearch, Links] | Skipped | None:
-    """Find near duplicates among `rows`, and link each to the first row of its cluster.
+    """Find the `rows` that are nearly the same, and return (search settings, links between them).
 
-    Returns the search's settings and the links; `Skipped` with the reason if the search is off or
-    impossible; and None if there are no inputs to compare.
+    Returns `Skipped` if the search is off or impossible, and None if there is nothing to compare.
     """
     if options.near_duplicates == "off":
         return switched_off()
@@ -137,6 +136,7 @@ def _near_links(
     if options.embeddings is not None:
         search = NearSearch("embeddings", similarity or DEFAULT_SIMILARITY["embeddings"])
         vectors = read_embeddings(options.embeddings, examples.position, rows, examples.left_out)
+        # `first` gives each row's earliest exact copy, so this keeps one row of each.
         distinct = np.flatnonzero(first == np.arange(len(first)))
         return search, similar_embeddings(vectors[distinct], search.similarity).renumbered(distinct)
     found = inputs.similar(similarity) if inputs else None

@@ -1,6 +1,6 @@
-"""Metrics built from per-class counts of correct predictions, labels and predictions.
+"""Metrics, such as macro-F1, that are computed from a few counts for each class.
 
-Counts are kept sparse, so a thousand classes cost no more than ten.
+The counts are kept sparse, so a thousand classes cost no more than ten.
 """
 
 from collections.abc import Callable
@@ -30,9 +30,9 @@ class ByClass:
         self.tallies = self.tally(self.truth, self.predicted, answers.weight, self.size)
 
     def tally(self, truth: Ints, predicted: Ints, weight: Floats, size: int) -> Floats:
-        """Count each class's correct predictions, labels and predictions, as a 3 × `size` array.
+        """Count how often each class is (predicted correctly, the true label, predicted).
 
-        An answer counts by its `weight`.
+        Returns a 3 × `size` array, with a column for each class. The counts are sums of `weight`.
         """
         hit = weight * (self.truth == self.predicted)
         pairs = ((truth, hit), (truth, weight), (predicted, weight))
@@ -46,10 +46,9 @@ class ByClass:
         return float(self._from(self.tallies))
 
     def _cells(self, units: Units) -> tuple[Ints, Ints, Floats]:
-        """Count each class's correct predictions, labels and predictions within each row or group.
+        """Count, per group of rows, how often each class is (predicted right, true, predicted).
 
-        Returns (group indexes, class indexes, a 3 × n array of counts), for the n combinations of
-        group and class that occur.
+        Returns (group indexes, class indexes, 3 × n counts) for the n such pairs that occur.
         """
         unit, weight = units.locate(self.answers)
         keys = unit * self.size + np.array([self.truth, self.predicted])
@@ -97,7 +96,8 @@ def weighted_terms(hits: Floats, labelled: Floats, predicted: Floats) -> list[Fl
 
 
 def macro_f1(answers: Answers) -> ByClass:
-    """Return the scorer for macro-F1, over the classes of the labels and of all the models."""
+    """Return the scorer for macro-F1: the plain average of each class's F1."""
+    # A class counts if it is a true label or if any of the models predicts it.
     return ByClass(answers, macro_terms, lambda f1: f1 / answers.classes)
 
 
@@ -106,7 +106,7 @@ def weighted_f1(answers: Answers) -> ByClass:
 
 
 def kappa(answers: Answers) -> ByClass:
-    """Return the scorer for Cohen's kappa."""
+    """Return the scorer for Cohen's kappa: accuracy rescaled so that chance is 0, perfect 1."""
 
     def finish(hits: Floats, rows: Floats, crossed: Floats) -> Floats:
         chance = ratio(crossed, rows**2)
@@ -118,7 +118,7 @@ def kappa(answers: Answers) -> ByClass:
 
 
 def balanced_accuracy(answers: Answers) -> ByClass:
-    """Return the scorer for the mean recall of the classes that the labels have."""
+    """Return the scorer that finds the accuracy on each true class's rows, and averages those."""
     assert answers.truth is not None
     classes = np.count_nonzero(np.bincount(answers.truth))
     return ByClass(
@@ -129,7 +129,7 @@ def balanced_accuracy(answers: Answers) -> ByClass:
 
 
 def mcc(answers: Answers) -> ByClass:
-    """Return the scorer for Matthews' correlation. As in scikit-learn, a constant model gets 0."""
+    """Return the scorer for Matthews' correlation: 1 if all predictions are right, 0 for chance."""
 
     def terms(hits: Floats, labelled: Floats, predicted: Floats) -> list[Floats]:
         return [hits, labelled, labelled * predicted, labelled**2, predicted**2]
@@ -139,6 +139,7 @@ def mcc(answers: Answers) -> ByClass:
     ) -> Floats:
         spreads = [rows**2 - squares for squares in (labelled, predicted)]
         left, right = (np.where(spread > 1e-12 * rows**2, spread, 0) for spread in spreads)
+        # As in scikit-learn, a model that always predicts the same class gets 0.
         return ratio(hits * rows - crossed, np.sqrt(left * right), 0.0)
 
     return ByClass(answers, terms, finish)

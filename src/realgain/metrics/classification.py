@@ -85,7 +85,10 @@ def positive_class(metric: MetricDefinition, label: Column, asked: object) -> in
 def positive_column(
     metric: MetricDefinition, run: Run, label: Column, positive: int, asked: object
 ) -> Column:
-    """Return the column that holds the run's score for the positive class."""
+    """Return the column that holds a model's scores for the positive class.
+
+    `positive` is that class's index. `asked` is the class that the user named as positive, or None.
+    """
     names = label.classes().names
     of_class = {class_name(name): cells for name, cells in run.class_probabilities.items()}
     if names[positive] in of_class and run.output is None and run.probability is None:
@@ -278,10 +281,8 @@ _agreement = partial(_of_classes, bounds=(-1, 1), weighs_classes_equally=True)
 
 
 def _denominator(answers: Answers, costliest_error: float = 1) -> float:
-    """Return the denominator of a rate: for precision, the number of rows predicted positive.
-
-    If the metric weights its mistakes, that is divided by the largest weight, `costliest_error`.
-    """
+    """Return how many rows a rate is out of: for precision, the rows predicted positive."""
+    # F-beta weights its mistakes. Dividing by the largest weight makes that mistake one row.
     return float(answers.output[:, 1] @ answers.weight) / costliest_error
 
 

@@ -42,7 +42,7 @@ def on_labels(own: Metric, dataset: Dataset, options: Options) -> MetricDefiniti
 
 
 def _spellings(label: Column) -> Array:
-    """Return the distinct label values, in class order, as the user's function receives them."""
+    """Return each class's original label, such as "cat" or 7, indexed by the class's number."""
     return as_given(label.take(np.unique(label.classes().codes, return_index=True)[1]))
 
 
@@ -95,10 +95,7 @@ def with_positive(metric: MetricDefinition, positive: object) -> MetricDefinitio
 def _of_scores(
     own: Metric, plain: MetricDefinition, kind: InputKind, dataset: Dataset, options: Options
 ) -> MetricDefinition:
-    """Wrap a scikit-learn metric that takes scores, such as ROC AUC, as a `MetricDefinition`.
-
-    Its inputs are then parsed and validated as for a built-in metric.
-    """
+    """Wrap `own`, a scikit-learn metric such as ROC AUC, to read scores as built-in metrics do."""
     scored, asked = scored_class(own, dataset, options), scikit_learn.keyword(own, "pos_label")
     names = plain.label_of(dataset).classes().names
     if asked is not None and class_name(asked) not in names:
@@ -115,15 +112,13 @@ def _of_scores(
 
 
 def _on_numbered_classes(own: Metric, *, is_reversed: bool, is_ranked: bool) -> Callable[..., Any]:
-    """Wrap the user's metric function so that it accepts labels encoded as 0, 1, 2 and so on.
-
-    Label i is the class whose scores are in column i. A single column of scores is for class 1.
-    `is_reversed` makes class 0 the positive class instead, by flipping the labels and the scores.
-    """
+    """Wrap the user's metric function so that it accepts labels encoded as 0, 1, 2 and so on."""
     fixed = [key for key in ("pos_label", "labels") if scikit_learn.keyword(own, key) is not None]
 
     def function(truth: Array, scores: Floats, sample_weight: Floats | None = None) -> Any:
+        # Label i goes with column i of the scores. A single column is for class 1.
         if is_reversed:
+            # Make class 0 the positive one. If only the scores' order matters, negating will do.
             truth, scores = ~truth, (-scores if is_ranked else 1 - scores)
         numbered = {"pos_label": 1, "labels": np.arange(2 if scores.ndim == 1 else scores.shape[1])}
         keywords = {name: numbered[name] for name in fixed}

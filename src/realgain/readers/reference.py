@@ -28,34 +28,31 @@ _COCO_START = re.compile(r'\s*\{\s*"(info|images|annotations|licenses|categories
 
 
 def is_table(options: Options) -> bool:
-    """Whether the true labels in the `reference` option are an ordinary table or an array.
-
-    False if there are none, or if they are plain lines of text, TREC qrels, CoNLL or COCO.
-    """
+    """Whether true labels were given separately (`reference`), as an ordinary table or array."""
     if not options.reference:
         return False
     if not isinstance(first := options.reference[0], str | os.PathLike):
         return True
     path = Path(first).expanduser()
-    return _is_table_file(path, options) and not _is_in_a_fields_format(path)
+    return _is_table_file(path, options) and not _is_in_special_format(path)
 
 
-def _is_in_a_fields_format(path: Path) -> bool:
-    """Whether a .tsv or .csv file really holds TREC relevance judgments or CoNLL tags.
+def _is_in_special_format(path: Path) -> bool:
+    """Whether a .csv or .tsv file of labels is really in a special format, not an ordinary table.
 
-    False if its first line names a column of labels, since it is then an ordinary table.
+    Such formats are TREC, for search results, and CoNLL, for tagged words.
     """
     if _suffix(path) not in (".csv", ".tsv") or not fields.is_truth(path):
         return False
     first_line = head_of(path).partition(b"\n")[0].decode(errors="ignore")
+    # A header that names a column of labels makes it an ordinary table after all.
     return "label" not in map(possible_role_of, first_line.split())
 
 
 def is_joined_to(source: Path, options: Options) -> bool:
     """Whether to read the model's file `source` as an ordinary table, and join the labels to it.
 
-    False if it is in a format, such as plain lines or a TREC run, whose reader matches it to the
-    true labels itself. Always true if there is no separate file of true labels.
+    False if it needs a special reader, as a text file with one answer on each line does.
     """
     if not options.reference or is_table(options):
         return True

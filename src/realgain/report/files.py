@@ -47,10 +47,8 @@ def _is_descriptor(path: Path) -> bool:
 
 
 def _can_be_replaced(path: Path) -> bool:
-    """Whether a new file may be renamed over this path.
-
-    That would break a pipe, a device or a hard link, and take over a file of another user's.
-    """
+    """Whether it is safe to write `path` by renaming a new file over it."""
+    # A rename would break a pipe, a device or a hard link, and take over another user's file.
     if not path.exists():
         return True
     found = path.stat()

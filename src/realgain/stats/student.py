@@ -24,7 +24,10 @@ class StudentNoise:
 
 
 def t_power(shift: float, df: float, level: float) -> float:
-    """Return the chance that a t-test detects a true difference of `shift` standard errors."""
+    """Return the chance that a t-test detects a real difference, `shift` times the noise in size.
+
+    Detecting it means a p-value below `level`, such as 0.05. `df` is about the sample size less 1.
+    """
     if df < 1:
         return 0.0
     critical = -stdtrit(df, level / 2)
@@ -34,9 +37,10 @@ def t_power(shift: float, df: float, level: float) -> float:
 
 
 def student(test: str, estimate: float, standard_error: float, df: float) -> Inference:
-    """Test whether `estimate`, such as a score difference, differs from zero, by Student's t-test.
+    """Test whether `estimate`, such as a score difference, is further from 0 than chance explains.
 
-    `df` is the degrees of freedom, and `test` is the name to give the test in the result.
+    This is Student's t-test, reported under the name `test`. `standard_error` is how much the
+    estimate typically varies by chance, and `df` is usually the sample size less 1.
     """
 
     def interval(level: float) -> Interval:
@@ -66,8 +70,12 @@ def jackknife(influence: Influence, test: str = "jackknife") -> Inference:
 
 
 def delong(influence: Influence, positive: Bools) -> Inference:
-    """Test whether two models' ROC AUCs differ, by the method of DeLong et al. (1988)."""
-    # This is a jackknife within each class.
+    """Test whether two models' ROC AUCs differ by more than chance.
+
+    `influence` holds the difference, and how it changes when each row is left out. `positive` marks
+    the rows of the positive class.
+    """
+    # The method of DeLong et al. (1988), which is a jackknife within each class.
     variance = 0.0
     for side in (positive, ~positive):
         counts = influence.counts[side]

@@ -87,7 +87,11 @@ class JoinedRows:
 
 
 def join(preview: Preview, shared: SharedOutputs, *, has_draws: bool) -> JoinedRows:
-    """Build the query that pairs the models' outputs by id, or by row within one table."""
+    """Build the query that puts all models' outputs for an example in one row.
+
+    `preview` describes the tables, and `shared` says which kinds of output all the models have.
+    `has_draws` means that a model may have several answers to one example.
+    """
     parts = preview.parts
     plan = _Selection(preview, has_draws)
     # Ids may start afresh in each task.
@@ -232,8 +236,8 @@ class _Selection:
     ) -> Frame:
         """Merge the tables' rows that agree on the `by` columns into one row for each example.
 
-        An added `FAULT` column flags examples with a blank or repeated id, and those whose label
-        (or other shared column) differs between the tables.
+        An added `FAULT` column flags examples whose `ids` are blank or repeated, or on which the
+        tables disagree in one of the `described` columns, such as the label.
         """
         # This groups and does not join, since a join would hide those faults.
         keys, stacked = [field.key for field in described], nw.concat(tables, how="diagonal")

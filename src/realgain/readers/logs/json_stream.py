@@ -1,8 +1,7 @@
-"""Read JSON of any size, one value at a time.
+"""Read JSON of any size, one value at a time."""
 
-Streaming parsers reject the bare NaN that Inspect and lm-eval write. This walks the outer levels
-and leaves each value to the standard decoder, which accepts it.
-"""
+# Streaming parsers reject the bare NaN that the evaluation tools Inspect and lm-eval write. So this
+# parses only the outer lists and objects, and leaves each value to `json`, which accepts NaN.
 
 import io
 import json
@@ -176,7 +175,10 @@ def first_keys(head: bytes, path: Path, wrapper: str | None = None) -> frozenset
 
 
 def _keys_in(head: bytes, wrapper: str | None) -> tuple[set[str], bool]:
-    """Return the keys of the first JSON object in `head`, and whether `head` holds all of it."""
+    """Return the keys of the first JSON object in `head`, and whether `head` holds all of it.
+
+    The keys of the object nested under the key `wrapper` are included.
+    """
     stream, keys = JsonStream(io.StringIO(head.decode(errors="ignore")), "head"), set()
     with suppress(ValueError, TypeError, RecursionError):
         if stream.peek() == "[":
@@ -225,6 +227,9 @@ def stream_json(content: IO[bytes], origin: str, maker: str) -> Iterator[JsonStr
 
 @contextmanager
 def open_json(path: Path, maker: str) -> Iterator[JsonStream]:
-    """Open a file as a `JsonStream`, with the error handling of `stream_json`."""
+    """Open a file as a `JsonStream`. A malformed record raises an InputError that gives its line.
+
+    `maker` names the tool that wrote the file, for that message.
+    """
     with open_bytes(path) as content, stream_json(content, str(path), maker) as stream:
         yield stream
