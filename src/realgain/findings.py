@@ -34,11 +34,10 @@ class OtherSources(Reading):
 
 @dataclass(frozen=True, kw_only=True)
 class Doubt:
-    """A suspected mistake in the input, such as misnumbered classes, that can hold back a verdict.
+    """A suspected mistake in the input, such as misnumbered classes.
 
-    If `reading` gives another way to interpret the input, the comparison is rerun that way, and
-    only the verdicts that hold both ways stand. Otherwise all the verdicts concerned are withheld.
-    With `withholds=False`, they are shown but fail any `--require` condition.
+    By default, realgain then does not say which model is better, unless it can rerun the comparison
+    with the mistake corrected (`reading`) and gets the same answer.
     """
 
     code: str = "outputs"

@@ -18,17 +18,23 @@ def claim(
 ) -> Result:
     """Test whether the numbers in a paper or a vendor's table show a real difference.
 
+    Pass two models' scores, two lm-eval results files, or one table of scores.
+
     Args:
-        baseline: Its accuracy, or its mean over seeds. Text such as "80.0%" keeps the digits that
-            were printed, so that their rounding is allowed for. "400/500" is an exact count.
-            Or, alone, a whole table in Markdown, LaTeX or CSV: its text, its path or a frame.
-            Or the path of a results file of lm-eval.
-        candidate: The same for the model that is claimed to be better.
+        baseline: The accuracy, or mean score over seeds, of the model to beat. Write "80.0%" as
+            text so that its rounding is allowed for, or "400/500" for an exact count.
+            It can also be the path of that model's lm-eval results file.
+            To check a whole table, pass it here and leave out `candidate`: as Markdown, LaTeX or
+            CSV text, a path or a data frame.
+        candidate: The score or results file of the model that is claimed to be better.
 
     Returns:
-        A `Result`. From two accuracies, its `p_value` is the largest that the rows could give,
-        and `details["p_best"]` the smallest. `details["claim"]` is "holds", "cannot-hold" or
-        "needs-rows". For a table, `cells` has that answer as the `claim` of each bold number.
+        A `Result`. In each comparison, `details["claim"]` is "holds", "cannot-hold" or
+        "needs-rows" (it takes the results for each example to tell). For a table, each bold
+        number in `cells` has that answer as its `claim`.
+
+        Two accuracies do not say which examples each model got right. So `p_value` assumes the
+        worst case for the claim, and `details["p_best"]` the best. Smaller is stronger evidence.
 
     Example:
         >>> import realgain as rg

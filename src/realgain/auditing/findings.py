@@ -32,10 +32,9 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Returning:
-    """Marks the test rows of patients or users who are in the training data too.
+    """Marks the test rows of patients or customers who are in the training data too.
 
-    `column` is the column that identifies them, such as "user_id". The user did not give it as
-    `group`.
+    `column` names the column that identifies them, such as "patient_id".
     """
 
     column: str
@@ -46,7 +45,7 @@ class Returning:
 
 @dataclass(frozen=True, kw_only=True)
 class Leaks:
-    """Which test examples also occur in the training data: exactly, nearly, or by their group."""
+    """Which test examples have a copy, a near copy or, say, their patient in the training data."""
 
     training_rows: int
     exact: Bools | None

@@ -33,7 +33,10 @@ class _InputColumn:
 
 
 class Inputs:
-    """The normalised inputs of one or more sets of examples, concatenated, for finding copies."""
+    """The texts, features or images of one or more data sets, in which to search for duplicates.
+
+    Differences of letter case and spacing are ignored.
+    """
 
     def __init__(self, *sides: Examples) -> None:
         self._columns = [
@@ -53,7 +56,7 @@ class Inputs:
 
     @property
     def values(self) -> list[pl.Series]:
-        """The normalised columns, in which exact copies have equal cells."""
+        """The columns as matched: text with case and spacing evened out, and images as hashes."""
         return [cells.values for cells in self._columns]
 
     def are_features(self) -> bool:
@@ -136,7 +139,7 @@ def first_alike(columns: list[pl.Series]) -> tuple[Ints, Bools]:
 
 
 def as_compared(column: Column) -> pl.Series:
-    """Return the column as numbers if it holds amounts, even as text, and otherwise unchanged."""
+    """Return the column ready for finding equal cells: "1.0" and "1" become the same number."""
     is_amount = _holds_quantities(column)
     return pl.Series(column.numbers(), nan_to_null=True) if is_amount else column.values
 

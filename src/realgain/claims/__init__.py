@@ -34,7 +34,7 @@ def claim(values: tuple[Any, Any], options: Options, **given: Any) -> Result:
     """Test whether published numbers show a real difference between models.
 
     `values` is one of: (score, score), (table, None), or the paths of two lm-eval results files.
-    `given` has the fields of `ClaimOptions`, such as `rows`.
+    Other keywords describe the numbers: `rows=1000` says that the test set had 1,000 examples.
     """
     options = pipeline.resolved(options)
     higher, lower = given.pop("higher_is_better"), given.pop("lower_is_better")

@@ -1,4 +1,4 @@
-"""Checks the wins in a published table, or in two files of lm-eval's totals."""
+"""Test whether the best scores in a paper's table, or in two lm-eval files, are real wins."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -26,7 +26,8 @@ _SPREADS = {"sd": "standard deviations", "se": "standard errors"}
 def check_table(table: Any, options: Options, given: dict[str, Any], told: bool | None) -> Result:
     """Test whether each bold (or best) score in a published table really beats the others.
 
-    `told` is whether the user says that higher is better, or None if they did not say.
+    `given` has the user's facts about the table, such as the test set's size. `told` is whether
+    they say that higher is better, or None if they did not say.
     """
     _refuse_others(given, options, "A table", "spread", "runs", "rows", "methods")
     text, place = table_text(table)
@@ -49,9 +50,10 @@ def check_table(table: Any, options: Options, given: dict[str, Any], told: bool 
 def check_totals(
     paths: list[Path], options: Options, given: dict[str, Any], told: bool | None
 ) -> Result:
-    """Compare two lm-eval results files, and return in which tasks the scores really differ.
+    """Test, task by task, whether the overall scores in two lm-eval results files really differ.
 
-    `told` is whether the user says that higher is better, or None if they did not say.
+    `given` may name the score to compare. `told` is whether the user says that higher is better,
+    or None if they did not say.
     """
     _refuse_others(given, options, "A pair of results files", "score")
     found = totals.read(paths, given.get("score"))

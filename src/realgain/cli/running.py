@@ -21,10 +21,9 @@ from realgain.options.named_gates import NamedGate
 def run(
     name: Call, sources: Sequence[str], flags: dict[str, Any], preface: str = "", **own: Any
 ) -> None:
-    """Run the command `name`, such as "compare", and print or save its result.
+    """Run the command `name`, such as "compare", and print `preface` and the result, or save it.
 
-    Extra keywords, `own`, go unchanged to the Python function of that name. Exits with a failing
-    status if the result does not meet one of the user's requirements.
+    Exit with a failing status if a condition that the user set, like `--require better`, is unmet.
     """
     given: dict[str, Any] = {
         key: list(value) if isinstance(value, tuple) else value
@@ -49,7 +48,7 @@ def run(
 
 
 def _load(name: Call) -> Callable[..., Any]:
-    """Import and return the Python function of this name, which loads NumPy, Polars and SciPy."""
+    """Return the function `realgain.<name>`. The first call is slow: it imports NumPy and more."""
     if "realgain.pipeline" in sys.modules:
         return getattr(realgain, name)
     usual = signal.getsignal(signal.SIGINT)
@@ -67,7 +66,7 @@ def _load(name: Call) -> Callable[..., Any]:
 
 
 def _inputs(sources: Sequence[str]) -> Iterator[str]:
-    """Yield the files that the sources name, and the tables in the folders that they name."""
+    """Yield the paths in the command's arguments, replacing each folder with its data files."""
     from realgain.readers.sources import table_files
 
     for path in _possible_paths(sources):

@@ -19,8 +19,7 @@ def refuse_unclear_models(
 ) -> None:
     """Raise, with advice, if it is unclear which of a table's columns are the models to compare.
 
-    That is if fewer than two were found, or more than two without `wants_all`, or if they seem not
-    to be models. `samples` holds some cells of each column that was considered.
+    There must be two, or with `wants_all` at least two. `samples` has a few cells of each column.
     """
     table, models, label = columns.table, columns.models, columns.roles.get("label")
     _refuse_twins(columns, wants_all=wants_all)
@@ -114,9 +113,9 @@ def refuse_grades_as_outputs(columns: Assignment) -> None:
 
 
 def _refuse_twins(columns: Assignment, *, wants_all: bool) -> None:
-    """Raise InputError if two columns taken for different models seem to belong to one model.
+    """Raise if two "models" seem to be columns of one model, like `LR_pred` and `LR_proba`.
 
-    `LR_pred` and `LR_proba` are such a pair.
+    With `wants_all`, the error suggests comparing all the models, and otherwise just two.
     """
     graded = "label" not in columns.roles
     kinds: dict[str, list[str]] = {}

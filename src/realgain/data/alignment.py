@@ -1,4 +1,4 @@
-"""Turn the sources' tables into one `Dataset`: join, split, pair and validate their rows."""
+"""Combine the user's tables into one `Dataset`, matching the models' rows example by example."""
 
 from dataclasses import replace
 
@@ -101,9 +101,9 @@ def align(
 
 
 def _with_doubts(dataset: Dataset, first: TablePart, options: Options) -> Dataset:
-    """Return the data set with a `Doubt` (a suspected mistake) added for each likely misreading.
+    """Return the data set with a warning added for each column that may have been misread.
 
-    For example, a column that was ignored may hold the true labels or the fold numbers.
+    For example, an ignored column may hold the true labels. `first` is the first input table.
     """
     examples, runs = dataset.examples, [runs[0] for runs in dataset.models.values()]
     if examples.keyed_by_design or dataset.unpaired:
@@ -134,10 +134,9 @@ def _firsts(example: Ints) -> Ints:
 
 
 def _usable_examples(dataset: Dataset, first: TablePart, options: Options) -> Dataset:
-    """Return the data set without the examples that should not be scored.
+    """Return the data set without the examples that should not count, such as those of weight 0.
 
-    They are those that a running evaluation has not reached, and those with an ignored label or a
-    weight of 0. Raise for stray text among numeric labels, and for missing outputs unless allowed.
+    Raise if a model's output is missing, and the user has not said what to do about that.
     """
     if options.named("query"):
         dataset = by_query(without_ignored_labels(dataset, options), options, first.table.reference)
@@ -203,7 +202,10 @@ def _doubt_positions(sources: list[Source]) -> list[Check]:
 
 
 def _refuse_uneven_splits(parts: list[TablePart]) -> None:
-    """Raise if only some sources have folds, repeats or data sets, or if repeats have no folds."""
+    """Raise if only some of the tables have a column for, say, the cross-validation fold.
+
+    Also raise if a column numbers the repeats of a cross-validation, but none numbers its folds.
+    """
     for role in SPLIT_ROLES:
         having = {bool(getattr(part.roles, role)): part for part in parts}
         if len(having) > 1:

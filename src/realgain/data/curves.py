@@ -42,7 +42,7 @@ class Curves:
 
 @dataclass(frozen=True)
 class WithoutShortRuns(OtherOptions):
-    """A request to repeat the comparison at a later step, without the runs that ended early."""
+    """A request to drop the training runs that stopped early, and compare the models again."""
 
 
 def with_one_score_a_run(
@@ -164,8 +164,8 @@ def _with_way_out(
 ) -> Iterator[Finding]:
     """Yield `notes`, adding to each warning how to leave out the training runs that ended early.
 
-    Unless `options.at` is "last", also yield a `Doubt`, which holds back the verdict if the winner
-    changes without those runs. `laters` has the steps at which the longer runs could be compared.
+    May also yield a request to check that the same model wins without those runs. `laters` has the
+    training steps at which the longer runs could be compared.
     """
     how = f"remove their rows and add {flag('missing', 'drop')}"
     if len(laters) == 1 and options.at != "mean":
@@ -189,7 +189,10 @@ def _with_way_out(
 
 
 def _end_of_long_runs(curves: Sequence[Curve]) -> float:
-    """Return the last training step that all runs reach, ignoring runs that stopped early."""
+    """Return the last training step of the shortest run, ignoring runs far shorter than the rest.
+
+    If each model's runs end at steps 200, 980 and 1000, that is 980.
+    """
     # A run stopped early if it ends well before the step that two runs of every model reach.
     # For a model with a single run, that run is enough.
     ends = defaultdict(list)

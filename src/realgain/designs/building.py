@@ -1,4 +1,4 @@
-"""Builds the `Design` that tests a metric, to suit the data's groups, runs, tasks or folds."""
+"""Choose how to test whether models differ, to suit the data: one test set, many seeds, etc."""
 
 from dataclasses import dataclass
 
@@ -37,15 +37,16 @@ from realgain.stats.resampling import Resampling
 
 @dataclass(frozen=True)
 class Recipe:
-    """Builds a `Design`, the object that runs the statistical test, for each metric and slice."""
+    """Builds `Design` objects, each of which tests whether the models differ on one metric."""
 
     why_no_groups: str | None
     """Why the test cannot count groups, if it cannot."""
 
     def of(self, answers: ModelAnswers, structure: Structure, resampling: Resampling) -> Design:
-        """Return a `Design`: the object that tests whether the models differ on one metric.
+        """Return a `Design`: an object to test whether the models' `answers` differ on a metric.
 
-        `answers` holds the models' outputs.
+        `structure` says how the rows are related, such as by patient. `resampling` has the settings
+        for tests that draw rows at random.
         """
         noise = _noise(answers, structure, resampling)
         if structure.has("time"):
@@ -56,9 +57,9 @@ class Recipe:
 
 
 def choose_design(structure: Structure) -> Recipe:
-    """Return the `Recipe` that builds the tests for data laid out as `structure` says.
+    """Return a factory for the statistical tests that suit the data's layout, `structure`.
 
-    Raise InputError if the data combine features that no test supports together.
+    Raise InputError if realgain has no test for that layout.
     """
     refuse_unsupported(structure)
     if structure.has("dataset"):
@@ -204,11 +205,12 @@ def _of_run_scores(
 def _of_one_dataset(
     answers: ModelAnswers, structure: Structure, resampling: Resampling
 ) -> NoiseModel | None:
-    """Return an object that compares the models on just one of several data sets.
+    """Return an object that compares the models on just one of several data sets, or None.
 
-    Returns None unless the selected rows all come from one data set that has cross-validation folds
-    or training runs. Also returns None if the user chose a particular statistical test.
+    It needs the rows in `structure.keep` to be from one data set, with cross-validation folds or
+    repeated training runs.
     """
+    # A test that the user chose is never replaced.
     if structure.keep is None or structure.options.test is not None:
         return None
     if len(structure.partition("dataset").take(structure.keep)) > 1:

@@ -22,10 +22,12 @@ def effective_rows(shares: Floats, counts: Floats) -> float:
 
 
 def weighted_df(shares: Floats, counts: Floats) -> float:
-    """Return the degrees of freedom for a t-test of a weighted mean, by Satterthwaite's formula.
+    """Return roughly how many rows back up a weighted mean's error bar (its degrees of freedom).
 
-    `shares` has rows' fractions of the total weight, and `counts` how many rows have each.
+    It is small if a few rows have most of the weight. The arguments describe the weights:
+    `counts[i]` rows each have the fraction `shares[i]` of the total.
     """
+    # Satterthwaite's formula.
     squares = shares**2
     return min(float(counts.sum()) - 1, float((counts @ squares) ** 2 / (counts @ squares**2)))
 
@@ -33,7 +35,8 @@ def weighted_df(shares: Floats, counts: Floats) -> float:
 def weighted_t(influence: Influence, *, right_or_wrong: bool) -> Inference:
     """Test whether two models' scores differ, by a t-test for rows that have sample weights.
 
-    Set `right_or_wrong` if every score is 0 or 1, which makes the test a little more cautious.
+    `influence` holds the difference in score, and how much each row moves it. Set `right_or_wrong`
+    if every score is 0 or 1, which makes the test a little more cautious.
     """
     # With 0/1 scores the models may agree on all the heavily weighted rows by luck, so the variance
     # is raised as if they disagreed on one more row.

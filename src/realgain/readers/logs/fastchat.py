@@ -40,9 +40,9 @@ def _grades(judgment: dict[str, Any]) -> Iterator[Entry]:
 
 
 def _games(judgment: dict[str, Any]) -> Iterator[Entry]:
-    """Yield one entry with two scores for `model_1`: 1 for a win, 0 for a tie, −1 for a loss.
+    """Yield the result of judging two models' answers: 1 if the first won, 0 a tie, −1 a loss.
 
-    There are two because the judge sees each pair of answers twice, once in each order.
+    It has two such scores ("games"), as the judge sees the answers twice, once in each order.
     """
     games = {game: _FOR_MODEL_1[judgment[f"{game}_winner"]] for game in ("g1", "g2")}
     if _UNPARSED in (judgment.get("m1_score"), judgment.get("m2_score")):

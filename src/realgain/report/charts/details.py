@@ -19,10 +19,9 @@ _LONGEST_TIME = 32  # Characters: a timestamp with its zone. More would leave th
 
 
 def charts(result: Verdicts, shown: ChartData) -> list[Chart]:
-    """Return extra charts on the comparison that the report opens with, if `shown` has data.
+    """Return extra charts for the report's main comparison, drawn from the numbers in `shown`.
 
-    They show the difference within each group, run or the like; how it varies over bootstrap
-    resamples; and the chance of detecting a real difference (power).
+    One, for example, shows the two models' score difference in each training run.
     """
     comparison = result.comparisons[featured(result.comparisons, result.requirements)]
     metric = wording.metric_named(result, comparison.metric)
