@@ -22,10 +22,8 @@ def command_line() -> Iterator[None]:
 
 
 def flag(option: str, value: Value | None = None) -> str:
-    """Return an option and its value as the user would type it: `--group x` or `group="x"`.
-
-    Call it when the message is written, since the spelling depends on `command_line`.
-    """
+    """Return an option as the user types it: `--group x` in a shell, `group="x"` in Python."""
+    # Call this when the message is written: the spelling changes inside `with command_line()`.
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if not _on_command_line.get():

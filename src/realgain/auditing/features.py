@@ -1,4 +1,4 @@
-"""Find a table's feature and id columns, and its duplicate rows, when no inputs were named."""
+"""Find a table's duplicate rows, and guess which of its columns are features and which ids."""
 
 import numpy as np
 import polars as pl

@@ -1,7 +1,7 @@
-"""Find near duplicates of text: MinHash proposes pairs, and their words decide.
+"""Find texts that are nearly the same, such as a question and a lightly edited copy of it.
 
-Similarity is the share of words and of adjacent word pairs that two texts have in common (Dice's
-coefficient). Single words keep a short text close to its edited copy; pairs make order count.
+Similarity is the share of words and two-word phrases that two texts have in common (Dice's
+coefficient). The phrases make word order count. For speed, hashes (MinHash) shortlist the texts.
 """
 
 from functools import partial, reduce

@@ -80,7 +80,7 @@ class Claim(NoiseModel):
         return self.inference.p_value is not None and self.inference.p_value < self.level
 
     def outcome(self) -> tuple[str, str]:
-        """Return whether the claim holds, as a code and as a sentence."""
+        """Return "holds" if the scores show a difference, else "cannot-hold", and a sentence."""
         if self._holds:
             return "holds", "These numbers show a difference."
         return "cannot-hold", "These numbers do not show a difference."
@@ -179,11 +179,9 @@ class Accuracies(_OnRows):
         return RightAnswers(baseline, candidate, self.rows)
 
     def _with_zeros(self, share: Printed) -> Printed:
-        """Return the accuracy `share` with the trailing zeros that a float drops: 0.8 as 80.0%.
-
-        It is unchanged if no count of correct rows would round to the more precise value.
-        """
+        """Restore the trailing zeros that a float dropped from an accuracy: read 0.8 as 80.0%."""
         finer = replace(share, step=min(share.step, _USUAL_STEP))
+        # Keep it as typed if no whole number of correct rows rounds to the finer value.
         return finer if share.lost_zeros and finer.counts(self.rows) else share
 
     def own_estimate(self, model: str) -> Inference:

@@ -33,9 +33,9 @@ def key_codes(keys: Sequence[Sequence[Column]]) -> tuple[list[Ints], int]:
 
 
 def _name_ranks(pieces: list[pl.Series]) -> tuple[Ints, int]:
-    """Return each cell's rank among the distinct names, and how many there are.
+    """Number the ids in the columns `pieces` in sorted order: b, a, b gives ([1, 0, 1], 2).
 
-    Whole numbers sort by value, even when they come as text, and anything else as text.
+    The 2 counts the distinct ids. They sort by value if all are whole numbers, and else as text.
     """
     if all(piece.dtype.is_integer() for piece in pieces):
         numbers = pl.concat([piece.cast(pl.Int64, strict=False) for piece in pieces])

@@ -31,7 +31,7 @@ _REVERSED = 2.5
 
 
 class _WithJudgesRows(Estimand):
-    """Gives the human grade as a model's overall score, and the automatic judge's for each row.
+    """Takes a model's overall score from people, and its row scores from an automatic judge.
 
     Checks of single rows need a grade on every row, and people may have graded only some.
     """
@@ -70,10 +70,10 @@ class Judge(Wrapper):
         people: HumanGrades,
         grouping: Grouping | None,
     ) -> None:
-        """Set up the comparison of models that were graded by an automatic judge and by people.
+        """Wrap `inner`, which tests for a difference in the mean grade that people give.
 
-        `inner` tests the mean human grade, and `judge_alone` tests only the judge's grades. `rows`
-        holds the judge's and people's grades, for all the tasks together.
+        `judge_alone` does so for the automatic judge's grades. `rows` holds both kinds of grade,
+        `people` only the human ones, and `grouping` says which examples belong together, if any do.
         """
         super().__init__(inner)
         self.judge_alone, self.rows, self.people, self.grouping = (
@@ -114,7 +114,7 @@ class Judge(Wrapper):
         return self.inner.run(test, baseline, candidate)
 
     def _worth(self, baseline: str, candidate: str) -> int:
-        """Return how many human grades would give as narrow an interval without the judge."""
+        """Return how many human grades it would take to be this precise with no automatic judge."""
         rows, (judge, human) = self.rows, self.rows.gaps(candidate, baseline)
         variance, alone = (
             rows.corrected(x, human, self.grouping).variance for x in (judge, 0 * judge)

@@ -57,7 +57,10 @@ _AVERAGED = re.compile(r"(precision|recall|jaccard)-(micro|macro|weighted|sample
 
 
 def built_in(name: object) -> MetricDefinition | None:
-    """Return the built-in metric of this name, in any spelling. A bad value after @ is an error."""
+    """Return the built-in metric of this name, in any spelling, or None if there is none.
+
+    Raise if the name has an invalid parameter, such as the "x" in "accuracy@x".
+    """
     if not isinstance(name, str) or ":" in name:
         return None
     spelled = _spelled(name)

@@ -1,4 +1,4 @@
-"""Computes a classifier's sensitivity at a required specificity, or the other way round."""
+"""Computes a classifier's best recall under a limit on false alarms, or the other way round."""
 
 import math
 from collections.abc import Callable

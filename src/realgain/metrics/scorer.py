@@ -53,7 +53,10 @@ def pooled(parts: Sequence[Answers], examples: int) -> Answers:
 
 @dataclass(frozen=True)
 class Units:
-    """Maps each example to its independent unit: the row or group that is resampled as a whole."""
+    """Says which examples count together as one "unit", such as all the rows of one patient.
+
+    Without such groups, each example is a unit of its own.
+    """
 
     of_example: Ints
     sizes: Floats
@@ -91,7 +94,7 @@ class Units:
         return self.sizes / self.examples
 
     def are_answers(self, answers: Answers) -> bool:
-        """Whether each model output is an independent row, with no groups, repeats or weights."""
+        """Whether the units are just the model outputs in `answers`: one each, equally weighted."""
         is_unweighted = is_flat(self.sizes, self.counts, answers.weight)
         return is_unweighted and answers.example is self.of_example
 
@@ -122,9 +125,9 @@ class Scorer(Protocol):
         """
 
     def resampler(self, units: Units) -> Callable[[Floats], Floats]:
-        """Return a function that computes the metric on many bootstrap resamples at once.
+        """Return a function that computes the metric on many random redraws of the test set.
 
-        It takes a row for each resample, holding the weight of each unit (row or group).
+        Its argument has a row per redraw, saying how much each row or group counts in that one.
         """
 
 

@@ -53,7 +53,10 @@ class Summed:
         return float(self.finish(self.totals))
 
     def sums(self, units: Units) -> Floats:
-        """Return the metric's weighted sums within each row or group, as a sums × groups array."""
+        """Return each total that the metric needs, such as errors and words, for each group.
+
+        The array has a row for each total, and a column for each group (or lone example).
+        """
         unit, weight = units.locate(self.answers)
         columns = self.answers.output.T
         return np.array([sum_by(unit, column * weight, len(units)) for column in columns])
@@ -75,7 +78,7 @@ def _weighted_sum(terms: Floats, units: Units) -> Callable[[Floats], Floats]:
 
 
 class Mean:
-    """Scorer for the weighted mean of one score for each answer."""
+    """Computes a metric that is the weighted mean of a model's per-row scores, as accuracy is."""
 
     def __init__(self, answers: Answers) -> None:
         self.answers = answers
