@@ -58,9 +58,9 @@ def rows_of_each_curve(part: TablePart) -> dict[str, Ints]:
 
 
 def curves_in(part: TablePart, column: str, rows: dict[str, Ints]) -> Iterator[Curve]:
-    """Yield the learning curves in the score `column`, one for each entry of `rows`.
+    """Yield one run's learning curves: its scores in `column`, by training step, without blanks.
 
-    Each is sorted by training step, and leaves out blank cells.
+    `part` is the run's table. `rows` maps each data set, task or fold to its row numbers there.
     """
     cells, step = part.column(column), without_markers(part.column(str(part.roles.step)))
     values, steps = with_failures_blank(cells).numbers(), step.numbers()

@@ -185,11 +185,11 @@ class Structure:
         return {name: [run.seed for run in runs] for name, runs in self.dataset.models.items()}
 
     def merged_runs(self, answers: ModelAnswers) -> dict[str, Ints]:
-        """Return {model: which training run produced each of its outputs}.
+        """Return {model: the index of the training run behind each of its outputs in `answers`}.
 
-        Only models whose runs were merged into a single `Run` are included. Each training run is
-        given as an index into `Run.merged_seeds`.
+        It covers only models whose outputs from several training runs are stored together.
         """
+        # The indexes are into `Run.merged_seeds`.
         found = {}
         for name, (given, *_) in answers.runs.items():
             run = self.dataset.models[name][0]

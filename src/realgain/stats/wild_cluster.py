@@ -1,8 +1,10 @@
-"""A bootstrap test for rows that come in a few groups, such as several rows for each patient.
+"""Test a score difference when rows come in a few groups, such as several rows per patient.
 
-This is the null-imposed wild cluster bootstrap-t (Cameron, Gelbach and Miller 2008). It runs on
-leave-one-group-out values (MacKinnon, Nielsen and Webb 2023), so it serves any metric.
+It simulates chance differences by randomly flipping and scaling what each group contributes.
 """
+
+# This is the null-imposed wild cluster bootstrap-t (Cameron, Gelbach and Miller 2008). It runs on
+# leave-one-group-out values (MacKinnon, Nielsen and Webb 2023), so it serves any metric.
 
 import itertools
 import math
@@ -41,10 +43,10 @@ _BATCH, _BATCH_WEIGHTS = 8192, 60_000
 def wild_cluster(
     influence: Influence, spread: float, resampling: Resampling, bounds: Interval = UNBOUNDED
 ) -> Inference:
-    """Test whether an estimate differs from zero, when rows come in groups such as patients.
+    """Test whether a difference is more than luck, when rows come in groups such as patients.
 
-    It uses the wild cluster bootstrap or, with many groups or many comparisons, a t-test. `spread`
-    is a rough standard error, above zero, to guide the search for the confidence interval.
+    `influence` holds the difference, and how it changes when each group is left out. The search for
+    its confidence interval stays within `bounds`, and is guided by `spread`, a rough error above 0.
     """
     # Groups that agree exactly would otherwise divide by zero. The row-level floor decides then.
     least = 1e-9 * spread
@@ -92,11 +94,10 @@ def wild_cluster(
 def smallest_p_values(
     pairs: Sequence[tuple[Influence, Influence]], resampling: Resampling
 ) -> Floats | None:
-    """Simulate how small the smallest p-value among all model pairs gets when no models differ.
+    """Simulate many experiments in which no models differ; return the smallest p-value of each.
 
-    Return one such p-value per bootstrap resample, for use in correcting for many comparisons.
-    Return None if there are too few groups of rows to resample (under `SOUND_DF` degrees of
-    freedom), too many to need it, or no variation in any pair's difference.
+    This shows how good the best of the model `pairs` can look by luck alone. Returns None if the
+    rows form too few groups to simulate or too many to need it, or if no pair's difference varies.
     """
     # This is the max-T correction. All pairs share the resamples, which keeps their correlation.
     shares, df = pairs[0][0].shares, pairs[0][0].df
@@ -139,11 +140,11 @@ def smallest_p_values(
 
 
 def _curves(influence: Influence, resampling: Resampling, enumerated: bool) -> Floats:
-    """Precompute each bootstrap resample's t statistic as a function of the true difference.
+    """Simulate the experiment many times, and return a column of five numbers for each simulation.
 
-    This lets the search for a confidence interval try many differences without resampling. Return
-    the function's five coefficients as rows, with a column for each resample.
+    From these, `_count_extreme` can test any supposed true difference without simulating again.
     """
+    # Each column gives one resample's t statistic as a function of the true difference.
     # The rows are a, b, c₀, c₁ and c₂ in t² = (a + b·d)² / (c₀ + c₁·d + c₂·d²), at a distance d
     # from the estimate. They come from expanding (Σv·s)² / Σ(v·s − w·Σv·s)², where s = e + w·d, for
     # the groups' residuals e, fractions of the rows w and random weights v.
@@ -177,9 +178,9 @@ def _count_extreme(curves: Floats, d: float, threshold: float) -> int:
 
 
 def _peaks(curves: Floats) -> Floats:
-    """Return the largest squared t statistic that each bootstrap resample could ever give."""
-    # The bound holds whatever the true difference. A resample whose bound is below the observed
-    # statistic can be skipped when counting extremes.
+    """Return an upper limit on how extreme each simulation made by `_curves` can look."""
+    # The bound is on t², and holds whatever the true difference. A resample whose bound is below
+    # the observed statistic can be skipped when counting extremes.
     a, b, constant, linear, quadratic = curves
     determinant = constant * quadratic - linear**2 / 4
     sound = determinant > 1e-6 * np.abs(constant * quadratic) + 1e-300
@@ -189,11 +190,12 @@ def _peaks(curves: Floats) -> Floats:
 
 @lru_cache(maxsize=1)
 def _kept_weights(groups: int, resampling: Resampling, enumerated: bool) -> list[Floats]:
-    """Return the random multipliers that the bootstrap applies to each group of rows.
+    """Return cached batches of random multipliers, a row per group and a column per simulation.
 
-    Each array is one batch, with a row per group and a column per resample. They are cached, since
-    every pair of models uses the same ones.
+    `groups` is how many groups of examples there are. If `enumerated`, every possible combination
+    of multipliers is listed instead of a random sample.
     """
+    # Cached, since every pair of models uses the same ones.
     if enumerated:
         weights = np.array(list(itertools.product(_WEBB, repeat=groups))).T
     else:

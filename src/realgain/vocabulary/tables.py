@@ -1,4 +1,4 @@
-"""Sets of names that tell methods from data sets and other headings in a table of results."""
+"""Words for recognising the headings in a table of results, such as "Method" or "Dataset"."""
 
 from realgain.vocabulary.matching import Names
 

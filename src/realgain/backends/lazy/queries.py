@@ -80,8 +80,8 @@ def fetch_cells(
 ) -> pl.DataFrame:
     """Fetch one row for each group of `keys`, with its row count and sums, sorted by the keys.
 
-    The keyword arguments give the expressions to sum. Raises NeedsRows if there are too many groups
-    to fetch (over `limits.CELLS`).
+    The keyword arguments give the expressions to sum. Columns named in `ranged` get their minimum
+    and maximum. Raises NeedsRows if there are too many groups to fetch (over `limits.CELLS`).
     """
     cells = fetch(totals(frame, keys, ranged, **sums).head(limits.CELLS + 1)).filter(
         pl.col(ROWS) > 0

@@ -48,11 +48,7 @@ def failure_code(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def doubt_code(seen: Inspection, run: Outputs, code: float) -> Doubt:
-    """Return a `Doubt` (a suspected mistake): `code`, such as −999, may mean "no output".
-
-    `run` holds the outputs that contain it. The models are then compared again without the rows
-    where any of them has that number, to see whether the verdict holds.
-    """
+    """Return a warning that the number `code`, such as −999, in `run` may mean "no output"."""
     rows = seen.examples_where(run, seen.all_values(run) == code)
     of_any = np.any([seen.examples_where(r, seen.all_values(r) == code) for r in seen.runs], axis=0)
     return seen.doubt(
@@ -62,6 +58,7 @@ def doubt_code(seen: Inspection, run: Outputs, code: float) -> Doubt:
         "its other values.",
         remedy=f"If it marks a failure or a blank, empty those cells and add "
         f"{flag('missing', 'drop')}.",
+        # The models are later compared again without these rows, to see if the verdict holds.
         reading=seen.without(f"without the rows where a model has {code:g}", of_any),
     )
 

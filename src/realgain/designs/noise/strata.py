@@ -116,7 +116,10 @@ class Strata(NoiseModel):
 
     @cached_property
     def _sizes(self) -> Floats:
-        """Each task's number of rows or groups, reduced if their weights or sizes are uneven."""
+        """How many equally weighted rows (or groups of rows) each task's data is worth.
+
+        For example, 100 rows are worth about 2 if two of them carry nearly all the weight.
+        """
         return np.array([task.effective_units for task in self.tasks.values()])
 
     @cached_property

@@ -25,7 +25,7 @@ _HEAD_CHARACTERS = 1 << 16
 
 
 def is_truth(head: str) -> bool:
-    """Whether a file that starts with `head` holds CoNLL tags."""
+    """Whether a file that starts with `head` looks like CoNLL, and so could hold the true tags."""
     return _has_sentences(head) and _are_tagged_tokens(head)
 
 

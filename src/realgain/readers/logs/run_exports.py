@@ -281,8 +281,9 @@ def _refuse_possible_folds(
 ) -> None:
     """Raise InputError if a column such as `kfold` seems to number cross-validation folds.
 
-    It must vary among every model's runs. Folds would otherwise be mistaken for independent runs.
+    It checks the columns named in `free`, unless `design` already says which is the fold column.
     """
+    # Folds would otherwise be mistaken for independent runs.
     if "fold" in design:
         return
     for name in free:

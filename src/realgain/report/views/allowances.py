@@ -1,7 +1,4 @@
-"""Writes the report's notes on other things that affected the verdict.
-
-These are picking the best of many models, reusing a test set, and options from a settings file.
-"""
+"""Writes the report's notes on best-of-many model picks, test set reuse and settings files."""
 
 from realgain import phrases
 from realgain.options.demands import Demand

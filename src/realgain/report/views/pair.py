@@ -68,7 +68,10 @@ def is_ahead(comparison: Comparison) -> bool:
 
 
 def is_adjusted(result: Verdicts) -> bool:
-    """Whether the p-values are corrected for making many comparisons, now or in earlier runs."""
+    """Whether the p-values allow for there being many comparisons, and so more chances of a fluke.
+
+    Comparisons recorded earlier on the same test set count too.
+    """
     return wording.is_corrected(result.settings) or result.history is not None
 
 

@@ -136,7 +136,7 @@ def _confident_only(items: Items, run: Listed, peer: Listed) -> Step | None:
 
 
 def _unscored(items: Items, run: Listed, peer: Listed) -> Step | None:
-    """Flag the run if all its detections have one confidence, which loses their order."""
+    """Flag `run` if all its boxes have the same confidence, unlike another model's (`peer`)."""
     own, other = (each.items["score"].n_unique() for each in (run, peer))
     if own > 1 or other < LEAST or len(run.items) < 4 * LEAST:
         return None
