@@ -64,7 +64,10 @@ class Scores:
 
 
 def scores_in(rows: list[Row], place: str) -> tuple[Scores, list[str]]:
-    """Return the table's numbers under their headings, and the names of the other columns."""
+    """Return a published table's numbers with their headings, and the names of skipped columns.
+
+    `place` says where the table is, for error messages.
+    """
     count = _count_heading_rows(rows)
     heads = _column_headings(rows[:count])
     body, sections = _body(rows[count:])
@@ -100,11 +103,9 @@ def _is_title(row: Row) -> bool:
 
 
 def _is_subheading(row: Row, below: list[Row]) -> bool:
-    """Whether `row` holds more column headings, such as 250 or 5-shot, rather than scores.
-
-    It does if its first cell is empty, and the others have no decimals but stand above decimals.
-    Markdown allows one header row, so a second one looks like data.
-    """
+    """Whether a table's `row` is a second line of headings, such as "1-shot | 5-shot"."""
+    # Markdown allows one header row, so a second one looks like data. It is told apart by its empty
+    # first cell, and by having no decimals where the rows below do.
     return not row.cells[0].plain and all(
         not re.search(r"[.±]", cell.plain)
         and not cell.bold

@@ -13,12 +13,12 @@ from realgain.vocabulary import tables as words
 
 
 def competing(scores: Scores) -> Scores:
-    """Return a published table with only the scores of the competing methods, one in each row.
+    """Return a published table without the rows and columns that are not methods' scores.
 
-    Rows and columns such as model sizes, improvements and upper bounds are dropped. A column with a
-    bold number always stays, so that every bold win is counted.
+    For example, it drops a "Parameters" column and a "Human performance" row.
     """
     every_row = [*range(len(scores.rows))]
+    # A column with a bold number always stays, so that every claimed win is counted.
     columns = [
         index
         for index, column in enumerate(scores.columns)
@@ -34,7 +34,7 @@ def _is_marked(entries: Sequence[Entry | None]) -> bool:
 
 
 def _is_rival(scores: Scores, index: int) -> bool:
-    """Whether this row is a competing method, and not a size, a gain or an upper bound."""
+    """Whether row `index` of a published table is a competing method, unlike "Improvement"."""
     row, own = scores.rows[index], [each for each in scores.entries[index] if each]
     if row.name in words.A_BOUND or row.section in words.A_BOUND:
         is_claimed = any(each.bold for each in own) or row.name in words.A_METHOD
@@ -67,10 +67,10 @@ def _are_alike(first: Entry, second: Entry) -> bool:
 
 
 def refuse_outsiders(contests: Contests, higher: Mapping[str, bool | None], place: str) -> None:
-    """Raise if a row of a published table beats the winners, but may not be a competing method.
+    """Raise if the best-looking row of a published table may not be a competing method at all.
 
-    Such a row has only whole numbers (perhaps data set sizes), or always beats the bold scores
-    (perhaps an upper bound, such as human performance).
+    It may hold data set sizes (only whole numbers), or human performance (always better than the
+    scores in bold).
     """
     known = {name: own for name, own in contests.items() if higher[name] is not None}
     has_bold = any(each.bold for own in contests.values() for each in own.values())

@@ -86,10 +86,8 @@ class _Files:
         self.states_models = len({piece.model for piece in self.pieces} - {None}) > 1
 
     def _playing(self, *roles: str) -> list[str]:
-        """Return the names of the columns that have one of `roles`, such as "fold" or "run".
-
-        A column gets its role from an option or, failing that, from its name.
-        """
+        """Return the names of the columns that serve as any of `roles`, such as "fold" or "run"."""
+        # A column gets its role from an option or, failing that, from its name.
         named = {name for t in self.tables for name in named_columns(t, self.options, *roles)}
         free = [role for role in roles if not self.options.named(role)]
         return [name for name in self.columns if name in named or possible_role_of(name) in free]
@@ -138,7 +136,7 @@ class _Files:
         is_disjoint = bool(spread) and not any(map(_overlap, spread))
         if self.name:
             # Files that differ only in their seeds are runs of the model as they stand.
-            if is_disjoint and any(map(_differ_in_place, spread)):
+            if is_disjoint and any(map(_cover_different_data, spread)):
                 return True
         elif self.states_models and is_disjoint:
             if self.options.named("model_column") or all(map(_are_pieces, spread)):
@@ -227,7 +225,7 @@ class _Files:
 
 
 def _overlap(pieces: list[_Piece]) -> tuple[_Piece, _Piece] | None:
-    """Return two pieces that hold the same run on the same data set, task and fold, or None."""
+    """Return two of a model's files that hold the same run, data set, task and fold, or None."""
     holder: dict[_Key, _Piece] = {}
     for piece in pieces:
         for key in piece.keys:
@@ -236,26 +234,21 @@ def _overlap(pieces: list[_Piece]) -> tuple[_Piece, _Piece] | None:
     return None
 
 
-def _differ_in_place(pieces: list[_Piece]) -> bool:
-    """Whether two of the pieces have no data set, task or fold in common."""
+def _cover_different_data(pieces: list[_Piece]) -> bool:
+    """Whether two of a model's files cover wholly different data sets, tasks or folds."""
     return any(a.isdisjoint(b) for a, b in combinations({piece.places for piece in pieces}, 2))
 
 
 def _look_like_pieces(pieces: list[_Piece]) -> bool:
-    """Whether one model's files look like pieces of one table.
-
-    They do if two have no data set, task or fold in common, or if two hold different runs and their
-    paths follow one pattern.
-    """
+    """Whether a model's results seem to be split over these files, such as by fold or by seed."""
     kinds = {(piece.shape, piece.keys) for piece in pieces}
-    return _differ_in_place(pieces) or len({shape for shape, _ in kinds}) < len(kinds)
+    return _cover_different_data(pieces) or len({shape for shape, _ in kinds}) < len(kinds)
 
 
 def _are_pieces(pieces: list[_Piece]) -> bool:
-    """Whether a model's files surely form one table, rather than being different models.
+    """Whether files that name the same model surely hold one model's results, and can be joined.
 
-    They do if each has one row, or if the files for each data set, task and fold have paths that
-    follow one pattern, such as `svm/seed1.csv` and `svm/seed2.csv`.
+    For example, `svm/seed1.csv` and `svm/seed2.csv` do, as their paths differ only in the seed.
     """
     if all(piece.table.frame.height == 1 for piece in pieces):
         return True

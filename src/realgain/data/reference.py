@@ -145,9 +145,9 @@ class _ReferenceJoiner:
     def _join_judgments(
         self, table: Table, own_key: Key, reference: Table, key: Key, label: str
     ) -> Table:
-        """Return the `table` of ranked items, with the relevance of each added from `reference`.
+        """Add to a `table` of search results how relevant `reference` judges each to be.
 
-        An item that the reference lacks gets a relevance of 0.
+        A result that `reference` does not list gets a relevance of 0.
         """
         rows = self._rows(table, own_key, reference, key, may_lack=True)
         (own, queries), size = key_codes([[table.column(own_key[0])], [reference.column(key[0])]])
@@ -194,7 +194,11 @@ class _ReferenceJoiner:
     def _rows(
         self, table: Table, own_key: Key, reference: Table, key: Key, *, may_lack: bool = False
     ) -> Ints:
-        """Return, for each row of `table`, the index of its matching row in `reference`, or −1."""
+        """Return, for each row of `table`, the index of its matching row in `reference`.
+
+        A row with no match gets −1 if `may_lack` is set or the user chose to drop such rows.
+        Otherwise it raises InputError.
+        """
         if not key:
             return self._rows_by_position(table, reference)
         ours = [refuse_blanks(table.column(name), "id") for name in own_key]

@@ -70,7 +70,7 @@ def _output_types(
 
 
 def choose_metrics(dataset: Dataset, options: Options) -> list[MetricDefinition]:
-    """Return the metrics to compare on, each in the form and direction that suit the data."""
+    """Return the metrics to compare on: those the user named, or defaults that suit the data."""
     refuse_time_as_order(dataset, options)
     runs = dataset.runs()
     scores = [name for name in runs[0].scores if all(name in run.scores for run in runs)]

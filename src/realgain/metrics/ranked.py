@@ -1,4 +1,4 @@
-"""ROC AUC and average precision. Each sorts the scores once, and then only adds up weights."""
+"""Computes ROC AUC and average precision, which judge how well scores rank the examples."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,7 +13,10 @@ from realgain.metrics.scorer import Answers, Scorer, Units, ratio
 
 @dataclass(frozen=True)
 class _UnitLevels:
-    """Holds the weight of positive and of negative labels at each score, per row or group."""
+    """Holds how many positive and negative examples each row or group has at each score.
+
+    An example with a weight of 2 counts twice.
+    """
 
     # There is one entry for each (`unit`, `level`) that occurs, sorted by both. A unit is a row or
     # group, and a level is a score's rank, from the highest down.
@@ -49,7 +52,7 @@ class SortedScores:
         self.positives, self.negatives = self.positive.sum(), self.negative.sum()
 
     def cells(self, units: Units) -> _UnitLevels:
-        """Sum the weights of positives and of negatives by unit (row or group) and by score."""
+        """Count the positive and negative examples at each score, for each row or group."""
         unit, weight = units.locate(self.answers)
         positive, negative = weight * self.truth, weight * ~self.truth
         if np.array_equal(unit, np.arange(len(units))):
@@ -64,10 +67,10 @@ class SortedScores:
         return _UnitLevels(keys >> bits, keys & (1 << bits) - 1, positive, negative)
 
     def side(self, units: Units, positive: bool) -> tuple[Ints, Callable[[Floats], Floats]]:
-        """Prepare the positive rows, or the negative rows, for resampling.
+        """Pick the rows whose label equals `positive`, ordered from the highest score down.
 
-        Returns their score ranks in sorted order, and a function that turns each resample's weights
-        of the units (rows or groups) into weights of those rows.
+        Returns their ranks, and a function that says how much each row counts in random redraws of
+        the test set, given how much each example or group in `units` does.
         """
         unit, weight = units.locate(self.answers)
         index = np.flatnonzero(self.truth == positive)

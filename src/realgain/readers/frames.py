@@ -1,4 +1,4 @@
-"""Convert data frames and arrays to Polars, from pandas, Arrow or whatever Narwhals knows."""
+"""Convert data frames and arrays from pandas, Arrow and other libraries to Polars."""
 
 from collections import Counter
 from typing import Any

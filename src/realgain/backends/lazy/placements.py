@@ -50,12 +50,13 @@ def _tallies(frame: Frame, truth: str, score: str, level: str, within: str) -> F
 def with_placement(
     target: Frame, source: Frame, truth: str, score: str, level: str, within: str, name: str
 ) -> Frame:
-    """Return `target` with a new column `name` that says how well each row is ranked, for ROC AUC.
+    """Add a column `name` to `target` that says how well each row is ranked, for ROC AUC.
 
-    For a positive, that is the share of the negatives in `source` that score lower; for a negative,
-    the share of the positives that score higher. Ties count half. Rows are ordered by the column
-    `level` (the score or its bin), separately for each value of the column `within`.
+    A positive row gets the share of the negative rows in `source` that score lower. A negative row
+    gets the share of the positive ones that score higher.
     """
+    # Ties count half. Rows are ordered by the column `level` (the score or its bin), separately for
+    # each value of the column `within`.
 
     def share_below(side: str) -> nw.Expr:
         own = nw.col(side)

@@ -1,4 +1,4 @@
-"""Detect mistakes in graded scores: failure codes, all zeros, another scale or direction."""
+"""Detect mistakes in per-example scores, such as −1 for a failure, or percent for fractions."""
 
 import math
 from collections.abc import Callable
@@ -36,7 +36,7 @@ def failure_code(seen: Inspection, run: Outputs) -> Doubt | None:
 
 
 def signed(seen: Inspection) -> Doubt | None:
-    """Flag as a suspected mistake error scores that are signed, where absolute ones are needed.
+    """Flag prediction errors that were saved with their sign, and not as absolute values.
 
     As lower is better, a model that predicts far too low would look best.
     """
@@ -117,8 +117,8 @@ def _pooled(runs: list[Outputs]) -> Floats:
 def _other_unit(own: Floats, other: Floats, is_expense: bool) -> Conversion | None:
     """Detect that one model's scores (`own`) are in another unit than a second's (`other`).
 
-    Examples are percent against fractions, or milliseconds against seconds. Returns a description
-    and a function that converts `own`, or None.
+    Returns a description and a function that converts `own`, such as from percent, or None.
+    `is_expense` says that the scores are costs, such as time or money.
     """
     if not own.mean() > 30 * other.mean() > 0 or min(own.min(), other.min()) < 0:
         return None
@@ -157,9 +157,9 @@ def _other_ratings(own: Floats, other: Floats) -> Conversion | None:
 
 
 def opposed(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag as a suspected mistake a model that scores high where another scores low.
+    """Flag a model that scores high on the very examples where another scores low.
 
-    Models mostly find the same examples hard, so one may record errors and the other successes.
+    That is unusual, and suggests that 1 means "correct" for one model and "wrong" for the other.
     """
     peer = seen.peer(run)
     if peer is None or seen.dataset.preference or len(run.values) < _LEAST_ROWS:

@@ -36,10 +36,9 @@ def inverted(seen: Inspection, run: Outputs) -> Finding | None:
 
 
 def opposed_risks(seen: Inspection, run: Outputs) -> Doubt | None:
-    """Flag a survival model's risk scores as possibly reversed, if they do worse than chance.
+    """Flag predicted risks, such as of death, that do worse than chance and may be reversed.
 
-    The model may have output survival times, for which higher means safer. Returns a `Doubt` (a
-    suspected mistake that can hold back the verdict), or None.
+    The model may have predicted the time left instead, for which higher means safer.
     """
     # This catches test sets with too few events, such as deaths, to be sure of a reversal.
     if run.is_trivial_baseline or lead_over_chance(run.truth, run.values) > _SOMEWHAT_BELOW_CHANCE:

@@ -36,7 +36,7 @@ class Estimand(Remarks, ABC):
         return None if is_defined else f"{self.metric.name} is undefined for {model}"
 
     def answers(self, model: str) -> Answers | None:
-        """Return the model's outputs; None if its score is computed task by task or the like."""
+        """Return the model's outputs on all examples, or None if they are not kept as one set."""
         return None
 
     def row_influence(self, model: str) -> Floats | None:
@@ -52,9 +52,9 @@ class OverExamples(Estimand):
 
     @abstractmethod
     def estimate(self, model: str, baseline: str | None, grouping: Grouping | None) -> Estimate:
-        """Return the score of `model` minus that of any `baseline`, with its variance.
+        """Return the score of `model` minus that of any `baseline`, and how uncertain that is.
 
-        The variance treats the groups in `grouping` as independent, or the rows if it is None.
+        `grouping` says which rows are related, such as those of one patient; None if none are.
         """
 
     def grouping(self, partition: Partition) -> Grouping:
@@ -65,7 +65,7 @@ class OverExamples(Estimand):
         return Grouping(partition, Units.groups(partition.codes))
 
     def obstacle(self, grouping: Grouping | None) -> str | None:
-        """Return why no standard error can be computed with `grouping`, or None if one can."""
+        """Return why the score's uncertainty cannot be measured, or None if it can."""
         return None
 
     def count_differing(self, baseline: str, candidate: str, units: Units | None) -> int | None:
@@ -73,16 +73,16 @@ class OverExamples(Estimand):
         return None
 
     def resampler(self, model: str, units: Units) -> Callable[[Floats], Floats]:
-        """Return a function that recomputes the model's score on resampled data, as in a bootstrap.
+        """Return a function that scores the model on random redraws of the test set.
 
-        It takes a matrix of weights, with a row for each resample and a column for each example or
-        group in `units`. It returns a score for each resample.
+        It takes a matrix with a row per redraw, which says how much each example or group in
+        `units` counts (0 is left out, 2 is drawn twice). It returns a score per redraw.
         """
         raise NotImplementedError
 
 
 class Given(Estimand):
-    """Holds a ready-made score for each model, such as its rating in an arena."""
+    """Holds a score for each model that was already computed elsewhere."""
 
     def __init__(self, metric: MetricDefinition, rows: int, values: Mapping[str, float]) -> None:
         self.metric, self.rows, self.values = metric, rows, values

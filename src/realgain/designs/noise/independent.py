@@ -1,4 +1,4 @@
-"""The base class for comparing models on independent rows, or on independent groups of rows."""
+"""The base class for comparing models when no row (or group of rows) is related to another."""
 
 import copy
 
@@ -43,9 +43,9 @@ def groups_in_words(groups: int, by: tuple[str, ...]) -> str:
 
 
 def on_new(units: str, *words: str, **counts: int | None) -> Description:
-    """Return a `Description` saying that a result applies to new data, but not to retrained models.
+    """Describe what a result holds for: these trained models, on new data of the same kind.
 
-    `units` is "examples" or "groups".
+    `units` is the word for that data, "examples" or "groups".
     """
     return Description(
         kind="rows" if units == "examples" else "groups",
@@ -57,7 +57,10 @@ def on_new(units: str, *words: str, **counts: int | None) -> Description:
 
 
 class Independent(NoiseModel):
-    """Compares models by a t-test on independent rows or groups. `Rows` and `Groups` extend it."""
+    """Tests whether models differ, assuming that no row (or group of rows) is related to another.
+
+    It is the base class of `Rows` and `Groups`.
+    """
 
     estimand: OverExamples
     flaw = "is a test of something else"

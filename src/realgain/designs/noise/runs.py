@@ -68,11 +68,12 @@ class Runs(Independent):
         return self._rows or self
 
     def _sources(self, model: str, baseline: str | None) -> _Sources:
-        """Return the variance of `model`'s score minus `baseline`'s, and the tables it comes from.
+        """Measure how much `model`'s lead over `baseline` varies across runs and examples.
 
-        A table has a score for each training run on each example or group. There is one table of
-        differences if the models used the same seeds, and otherwise a table for each model.
+        Returns that, with the tables of scores (runs × examples or groups) used to measure it.
         """
+        # There is one table of differences if the models used the same seeds, and otherwise a table
+        # for each model.
         groups, estimand, seeds = self.groups, self.estimand, self.seeds_alone.seeds
         for name in {model, baseline or model} - self._tables.keys():
             self._tables[name] = two_way.pseudo_values(estimand.influences(name, groups))
@@ -92,12 +93,9 @@ class Runs(Independent):
 
     @cached_property
     def _block(self) -> Ints:
-        """For each row (or group of rows), the number of the random block that it is put in.
-
-        Whole blocks are resampled to measure the uncertainty of a metric such as a median.
-        """
-        # Leaving out one row at a time does not work for such metrics. The blocks are random
-        # because the examples may be sorted by their content.
+        """Split the rows (or groups) into random blocks, and return each one's block number."""
+        # The uncertainty of a metric such as a median cannot be measured by leaving out one row at
+        # a time. The blocks are random because the examples may be sorted by their content.
         return np.random.default_rng(0).permutation(half_samples.blocks(self.units))
 
     def _summed_by_block(self, table: Floats) -> Floats:
@@ -106,11 +104,7 @@ class Runs(Independent):
         return values + sums * math.sqrt(size * (size - 1) / (self.units * (self.units - 1)))
 
     def _on_blocks(self, model: str) -> Floats:
-        """Return the model's estimated scores, as a table of training runs × blocks of examples.
-
-        The blocks are random. How much they differ shows the uncertainty of a metric such as a
-        median.
-        """
+        """Return the model's estimated score for each training run on each block of examples."""
         # These are pseudo-values: they average to the run's value.
         blocks = Units.groups(self._block[(self.groups or self.estimand.examples).of_example])
         rows, size = [], len(blocks)
@@ -133,10 +127,8 @@ class Runs(Independent):
         return Estimate(value, noise.variance, df, shared, noise.few_runs)
 
     def two_way_t(self, baseline: str, candidate: str) -> Inference:
-        """Test whether the models differ, allowing for luck in both training and test examples.
-
-        For grouped rows, the result is never more certain than if the rows were independent.
-        """
+        """Test whether the models differ by more than lucky seeds and a lucky test set explain."""
+        # With grouped rows, the result is never more certain than it would be without the groups.
         result = self._on_own_units(baseline, candidate)
         if self._rows is None or result.p_value is None:
             return result
