@@ -87,7 +87,7 @@ def score(value: float, *, percent: bool) -> str:
 
 
 def margin(value: float, *, percent: bool) -> str:
-    """Return a size that the user chose as text, with all its digits: `1 point` or `0.025`."""
+    """Format the smallest difference that matters to the user, unrounded: `1 point` or `0.025`."""
     if not percent:
         return f"{value:,.10g}"
     points = f"{100 * value:.10g}"

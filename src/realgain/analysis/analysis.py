@@ -39,10 +39,7 @@ class Relation:
 
 @dataclass(frozen=True, kw_only=True)
 class Analysis:
-    """Holds one comparison's rows, metrics and groups in memory, and sets up its tests.
-
-    To see what a suspected mistake would change, a check wraps an edited copy in `OtherAnalysis`.
-    """
+    """Holds one comparison's rows, metrics and groups in memory, and sets up its tests."""
 
     given: Dataset
     """As it came, missing outputs and all."""
@@ -297,10 +294,9 @@ class Analysis:
 
 
 def _scores_with_own_rows(dataset: Dataset, options: Options) -> list[str]:
-    """Return the score columns whose blanks drop an example from that column's comparison only.
+    """Return the score columns that are each compared on their own non-blank rows; often none.
 
-    That is every score column if the input is just several columns of precomputed scores, some with
-    blanks. The list is empty otherwise, or if the user asked to count blanks as the worst score.
+    With columns `bleu` and `rouge`, say, an example that lacks `bleu` still counts for `rouge`.
     """
     run = dataset.runs()[0]
     only_scores = len(run.columns()) == len(run.scores) + len(run.weights)

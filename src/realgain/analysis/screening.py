@@ -1,4 +1,4 @@
-"""Computes the per-row values that are searched for signs of undeclared groups or time order."""
+"""Computes each row's part in a score, so that checks can spot related rows (one patient's)."""
 
 import itertools
 

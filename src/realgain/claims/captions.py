@@ -44,7 +44,7 @@ class Caption:
         ]
 
     def first(self, *kinds: Names) -> str:
-        """Return the caption's first word that is in any of the word lists `kinds`, or ""."""
+        """Return the caption's first word that is in any given list, such as of metrics, or ""."""
         return next((word for word in self._words if any(word in kind for kind in kinds)), "")
 
     @property
@@ -82,7 +82,10 @@ class Caption:
         )
 
     def refuse_other_metric(self, sizes: Mapping[str, int], rows: Any) -> None:
-        """Raise if scores would be tested as accuracies, but the caption names another metric."""
+        """Raise if the caption names a metric such as F1, when only accuracies can be tested.
+
+        `sizes` is {data set: number of test examples}, from the user's `rows` option.
+        """
         unnamed = [n for n in sizes if n not in words.A_SHARE and words.may_be_a_share(n)]
         if not unnamed or not (metric := self.first(words.NOT_A_SHARE)):
             return

@@ -75,11 +75,11 @@ class Estimates:
         return bool(chdtrc(len(dfs) - 1, statistic) < _UNEQUAL_LEVEL)
 
     def _spread(self, covariance: Floats, dfs: Floats) -> tuple[float, float]:
-        """Test whether the estimates differ by more than chance. Return the p-value and F ratio.
+        """Test whether the estimates, such as one for each task, differ by more than chance.
 
-        The ratio is how much they scatter, over how much chance would scatter them (Box 1954). It
-        inverts no covariance matrix, so it works even with fewer examples than estimates.
+        Return the p-value, and how much they scatter divided by how much chance would scatter them.
         """
+        # Box (1954). It inverts no matrix, so it works even with fewer examples than estimates.
         weights = 1 / self._steadied_variances()
         shares = weights / weights.sum()
         expected = weights[:, None] * (covariance - shares @ covariance)

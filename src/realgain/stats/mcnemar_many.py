@@ -72,7 +72,11 @@ def _lower_end(gains: Floats, losses: Floats, rows: Floats, level: float) -> Flo
 
 
 def _beta_moments(a: Floats, b: Floats) -> list[Floats]:
-    """Return a beta variable's mean, and its second to fourth central moments."""
+    """Describe an uncertain success rate, after `a` successes and `b` failures.
+
+    Return its mean m, then the averages of (rate − m)², (rate − m)³ and (rate − m)⁴.
+    """
+    # The rate follows the distribution Beta(a, b).
     n = a + b
     variance = a * b / (n**2 * (n + 1))
     third = 2 * (b - a) * variance / (n * (n + 2))
@@ -81,10 +85,10 @@ def _beta_moments(a: Floats, b: Floats) -> list[Floats]:
 
 
 def _quantile(first: list[Floats], second: list[Floats], z: float) -> Floats:
-    """Approximate a quantile of X·Y, for independent random variables X and Y.
+    """Approximate a percentile of the product of two independent, uncertain numbers.
 
-    `first` and `second` have the mean and the second to fourth central moments of X and of Y. `z`
-    says which quantile, as a z-score: −1.96 for the 2.5% one.
+    `first` and `second` describe one each, in the form that `_beta_moments` returns.
+    `z` picks the percentile, as on a bell curve: −1.96 for the 2.5th, 0 for the median.
     """
     (x, x2, x3, x4), (y, y2, y3, y4) = first, second
     # This is a Cornish-Fisher expansion from the moments, where `mcnemar` searches instead.

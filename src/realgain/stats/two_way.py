@@ -14,11 +14,12 @@ from realgain.stats.student import FEW_RUNS, t_power
 
 
 def pseudo_values(runs: Sequence[Influence]) -> Floats:
-    """Return a runs × examples table of per-example scores, even for a metric such as F1.
+    """Return a score for each training run (row) on each example or group of examples (column).
 
-    These are jackknife pseudo-values: a run's values average to its metric, and their spread gives
-    its uncertainty. If the metric is a mean, they are the plain scores. A group is one example.
+    This works even for a metric such as F1: each row averages to that run's metric.
     """
+    # These are jackknife pseudo-values, whose spread gives the metric's uncertainty. If the metric
+    # is a mean over single examples, they are the plain scores.
     rows = []
     for run in runs:
         scaled = run.residuals / np.sqrt(1 - run.shares)
@@ -28,11 +29,12 @@ def pseudo_values(runs: Sequence[Influence]) -> Floats:
 
 @dataclass(frozen=True)
 class TwoWayNoise:
-    """Holds the variance of a difference by source: training runs, test examples, and the rest.
+    """How much of the noise in two models' score difference comes from each source.
 
-    These are the mean squares of a two-way ANOVA, each divided by the number of scores.
+    The sources are training runs (`seeds`), test examples (`units`) and the rest (`residual`).
     """
 
+    # The variances are the mean squares of a two-way ANOVA, each divided by the number of scores.
     runs: Floats
     """The number of runs behind each entry of `seeds` and `residual`."""
     seeds: Floats
@@ -104,9 +106,10 @@ class TwoWayNoise:
 def two_way_noise(terms: Sequence[Floats], unit_df: float) -> TwoWayNoise:
     """Split the variance of two models' score difference between training runs and test examples.
 
-    `terms` has independent tables of scores, with a row for each run and a column for each example
-    or group. Their means add up to the difference. `unit_df` is the examples' degrees of freedom.
+    `terms` has runs × examples tables: the candidate's scores and the baseline's negated, or one
+    table of differences if they share seeds. `unit_df` is about the number of examples minus 1.
     """
+    # The tables' runs must be independent, and their means must add up to the difference.
     size = terms[0].shape[1]
     retrained = [table for table in terms if len(table) > 1]
     runs = np.array([len(table) for table in retrained], dtype=float)

@@ -1,4 +1,7 @@
-"""Recognise files whose sort order explains a pattern in the rows, to avoid false alarms."""
+"""Recognise sorted files, so that checks do not mistake their order for a bug.
+
+In a file sorted by errors, say, a model seems to break down in the last rows.
+"""
 
 from collections.abc import Iterator
 from itertools import pairwise

@@ -169,7 +169,10 @@ class Groups(Independent, Shortcuts):
         return _with_floor(wild_cluster.wild_cluster(by_group, spread, resampling, bounds), floor)
 
     def _inflation(self, by_group: Influence, by_row: Influence) -> float:
-        """Return how many of these grouped or weighted rows are worth one independent row."""
+        """Return how many of these grouped or weighted rows are worth one independent row.
+
+        `by_group` and `by_row` hold the same estimate's uncertainty, with and without the groups.
+        """
         # Statisticians call this the design effect.
         rows = self.estimand.rows
         if not (by_group.defined and by_row.defined and by_row.variance > 1e-28 * by_row.value**2):
