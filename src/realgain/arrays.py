@@ -29,7 +29,7 @@ def flat(size: int, value: float = 1.0) -> Floats:
 
 
 def is_flat(*arrays: Floats) -> bool:
-    """Whether every array is one value repeated by broadcasting, as `flat` returns.
+    """Whether each of the given arrays is a single value broadcast to its length.
 
     An ordinary array does not count, even if its values are all equal.
     """
@@ -50,13 +50,11 @@ def is_binary(values: Floats) -> bool:
 
 
 def stable_order(values: Array) -> Ints:
-    """Return `np.argsort(values, kind="stable")`, but faster. The values must hold no NaN.
-
-    Sorting integers is several times as fast as finding an order. So each value's leading bits
-    and its index are sorted as one integer, and any near ties are put right afterwards.
-    """
+    """Return `np.argsort(values, kind="stable")`, but faster. The values must hold no NaN."""
     if len(values) < _MANY or values.dtype not in (np.float64, np.int64):
         return np.argsort(values, kind="stable")
+    # Sorting integers is several times as fast as argsort. So each value's leading bits and its
+    # index are sorted as one integer, and any near ties are put right afterwards.
     bits = (len(values) - 1).bit_length()
     keys = (values + 0).view(np.int64)  # Adding makes a copy, and turns -0.0 into 0.0.
     if values.dtype == np.float64:

@@ -1,4 +1,7 @@
-"""Works out, for `plan`, how much data a difference needs, and what a given amount can detect."""
+"""Works out how much data it takes to detect a difference between two models, for `plan`.
+
+Also the reverse: the smallest difference that a given amount of data can detect.
+"""
 
 import math
 from dataclasses import dataclass, field
@@ -43,7 +46,7 @@ class PowerModel:
     def size_for(self, difference: float, level: float, target: float) -> int | None:
         """Return the fewest rows, groups or runs that detect `difference` with chance `target`.
 
-        `level` is the significance level, such as 0.05.
+        `level` is the accepted risk of a false alarm, such as 0.05.
         """
         return smallest_size(
             lambda size: self.power(difference, level, size), target, self.unit.least
@@ -52,7 +55,7 @@ class PowerModel:
     def runs_for(self, difference: float, level: float, target: float, size: int) -> int | None:
         """Return the fewest runs (seeds) that detect `difference` with chance `target`.
 
-        Each run is scored on `size` examples or groups. `level` is the significance level.
+        Each run is scored on `size` examples or groups. `level` is the risk of a false alarm.
         """
         noise, runs = self.noise, self.runs
         assert isinstance(noise, TwoWayNoise) and runs is not None
@@ -71,10 +74,10 @@ class PowerModel:
     def ladder(
         self, around: int, difference: float | None, level: float, target: float
     ) -> list[PlanSize]:
-        """Return what can be detected with ¼, ½, 1, 2 and 4 times `around` rows, groups or runs.
+        """Return the smallest detectable difference at ¼, ½, 1, 2 and 4 times the size `around`.
 
-        Each entry has the smallest difference that is detected with chance `target`, and the chance
-        of detecting `difference`. `level` is the significance level.
+        Detectable means found with chance `target`, at a risk `level` of a false alarm. Each entry
+        also has the chance of finding `difference`.
         """
         sizes = {
             max(self.unit.least, int(float(f"{around * step:.2g}"))) for step in (0.25, 0.5, 2, 4)

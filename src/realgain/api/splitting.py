@@ -1,4 +1,7 @@
-"""Draw the splits for `compare_estimators`, and keep groups and copies on one side of each."""
+"""Makes the train/test splits for `compare_estimators`.
+
+Related rows, such as duplicates or one patient's, are kept together in training or in test.
+"""
 
 from collections.abc import Callable
 from functools import cache
@@ -105,10 +108,10 @@ def without_copies(first: Ints, splits: list[Split]) -> list[Split]:
 def copies_finding(
     first: Ints | None, splits: list[Split], refit: Callable[[list[Split]], Table] | None
 ) -> Finding:
-    """Return a `Check` that reports on duplicate rows in X, or a `Doubt` (a suspected mistake).
+    """Return a report on duplicate rows in X: a `Check`, or a `Doubt` if they may skew the result.
 
-    It is a `Doubt` if duplicates fall in both training and test, unless `refit` is None (the user
-    accepts them). `refit` scores the estimators on other splits.
+    They may if they fall in both training and test. The `Doubt` can then call `refit` to score the
+    models without them. With `refit=None`, the user accepts them, so it stays a `Check`.
     """
     if first is None:
         message = "Not checked: copies in X cannot be told from rows that are just alike."

@@ -45,7 +45,7 @@ def of_reading(
 ) -> Iterator[Check]:
     """Yield a warning for each scoring option, such as `threshold`, that these metrics ignore.
 
-    Raise instead where ignoring it would mislead, as for `event` without the c-index.
+    Raises InputError instead if ignoring the option would give a misleading result.
     """
     yield from _of_columns(options, roles, metrics)
     kinds = [metric.takes for metric in metrics]
@@ -116,7 +116,7 @@ def of_search(options: Options, roles: Roles) -> Iterator[Check]:
 
 
 def of_plan(options: Options, *, piloted: bool, has_difference: bool) -> Iterator[str]:
-    """Yield a sentence for each option that the user gave to the `plan` command, but it ignores."""
+    """Yield a message for each given option that has no effect on the `plan` command."""
     reasons = dict.fromkeys(("strict", "train"), "a plan checks nothing")
     if has_difference:
         reasons["min_effect"] = f"the plan is for the {flag('difference')}"

@@ -26,7 +26,7 @@ _SUGGESTED_BY_NAME = {
 
 
 def suggested_roles(name: str) -> list[str]:
-    """Return the roles that a column's name hints at, the likeliest first."""
+    """Guess from a column's name what it holds, such as "label" or "id", the likeliest first."""
     hinted = [role for role, names in _SUGGESTED_BY_NAME.items() if name in names]
     return list(dict.fromkeys(filter(None, [vocabulary.possible_role_of(name), *hinted])))
 

@@ -27,10 +27,10 @@ def with_own_rows(dataset: Dataset, *, wide: bool) -> Dataset:
 
 
 def with_uneven_runs_pooled(dataset: Dataset, options: Options) -> Dataset:
-    """Return the data set with a model's runs merged into one if they cover different tasks.
+    """Return `dataset` with a model's runs (seeds) merged into one if they cover different rows.
 
-    That happens when each task used its own seeds. The scores become repeated measurements of their
-    task. With `missing="drop"`, runs are also merged if one of them failed.
+    For example, task A was run with seeds 1 and 2, and task B with 3 and 4. All scores are kept.
+    With `missing="drop"`, runs are also merged if one of them failed.
     """
     # If any seed covers two tasks, a task that a seed lacks counts as missing.
     if any(run.example is not None for run in dataset.runs()):

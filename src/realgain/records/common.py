@@ -1,4 +1,4 @@
-"""The records that the results of several commands share."""
+"""Dataclasses used in the results of several commands, such as the outcome of a check."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -50,7 +50,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Requirement:
-    """One condition that the user required, such as `better`, and whether it was met."""
+    """A pass/fail rule that the user set, such as "the new model is better", and its outcome."""
 
     name: str
     met: bool

@@ -1,4 +1,4 @@
-"""Writes the grid of models by data sets as lines of text."""
+"""Formats the table of each model's score on each data set, for the terminal."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
@@ -16,7 +16,10 @@ _WIDEST_ROW_NAME, _WIDEST_MODEL_NAME = 40, 24
 
 
 def lines(grid: Grid, width: int, indent: str) -> Iterator[Text]:
-    """Yield the grid's lines. Models that do not fit side by side go in further blocks below."""
+    """Yield the terminal lines of a table of scores, with a column for each model.
+
+    Columns that do not fit in `width` continue in another table below.
+    """
     names = [grid.corner, *(row.name for row in grid.every_row)]
     first = min(max(map(cell_len, names)), _WIDEST_ROW_NAME, width // 2 - len(indent))
     room = width - len(indent) - first

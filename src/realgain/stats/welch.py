@@ -1,4 +1,4 @@
-"""Welch's (1947) t-test, for scores that are not paired."""
+"""Test whether two separate lists of scores differ in mean (Welch's t-test, 1947)."""
 
 import math
 from dataclasses import replace

@@ -102,7 +102,7 @@ def _findings(family: Family, backend: Backend, options: Options) -> Iterator[Fi
 
 
 def _multiplicity(family: Family, standard: Standard) -> Check:
-    """Return the checklist's line on how the result was corrected for making many comparisons.
+    """Return the checklist's line on how we allowed for lucky wins among many comparisons.
 
     It also covers picking the best of several candidates, and earlier uses of the same test set.
     """
@@ -127,12 +127,10 @@ def _multiplicity(family: Family, standard: Standard) -> Check:
 
 
 def _gravest(doubts: list[Check]) -> list[Check]:
-    """Return the few most serious distinct findings of each check, for display.
-
-    Those that withhold a verdict come first. Any that do not fit become one "And N more" entry.
-    """
+    """Return each check's few most serious findings, and an "And N more" entry for the rest."""
     kept = []
     for code in CHECK_CODES:
+        # Those that withhold a verdict have a headline, and come first.
         own = sorted((c for c in doubts if c.code == code), key=lambda c: c.headline is None)
         distinct = list({check.message: check for check in own}.values())
         kept += distinct[:_MOST_DOUBTS_SHOWN]

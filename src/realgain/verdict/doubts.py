@@ -47,11 +47,8 @@ class Rerun:
 
     @property
     def reverses(self) -> bool:
-        """Whether correcting a suspected input mistake reverses the comparison's conclusion.
-
-        Either "better" and "worse" swap, or the new verdict is "worse" and changes whether the
-        user's requirements are met.
-        """
+        """Whether fixing a suspected input mistake flips the verdict, e.g. "better" to "worse"."""
+        # Any change to "worse" also counts, if it changes whether a requirement is met.
         verdicts = {self.before.verdict, self.after.verdict}
         return verdicts == set(_DIFFERENT) or (self.changes_gate and self.after.verdict == "worse")
 
@@ -144,7 +141,7 @@ def _is_about(doubt: Doubt, comparison: Comparison) -> bool:
 
 
 def _changes(rerun: Rerun, doubt: Doubt) -> bool:
-    """Whether fixing a suspected input mistake changes the verdict or a requirement's outcome.
+    """Whether fixing a suspected input mistake changes the verdict, or whether `--require` passes.
 
     With `doubt.only_reversal`, only a reversal counts, such as "better" becoming "worse".
     """
@@ -191,9 +188,9 @@ def _rerun(
 def _counterparts(
     given: list[Scope], others: list[Scope], metric: str | None
 ) -> dict[Scope, Scope]:
-    """Match each (metric, slice) pair in `given` to the same pair in `others`, where it exists.
+    """Return {scope as given: the same scope after a suspected input mistake is fixed}.
 
-    `others` were built with a suspected input mistake fixed, such as misnumbered classes.
+    A scope is a metric on some rows, such as accuracy on French. `others` has the fixed ones.
     """
     # The fix can rename a metric, which is then matched by position.
     own, theirs = (
@@ -212,10 +209,11 @@ def _counterparts(
 
 
 def _doubted(comparison: Comparison, doubt: Doubt) -> Comparison:
-    """Return `comparison` marked with a suspected input mistake, which can fail requirements.
+    """Return a copy of `comparison` marked as relying on input that may hold a mistake.
 
-    If `doubt.withholds`, the verdict also becomes "inconclusive", with no p-value or interval.
+    If `doubt.withholds`, its verdict also becomes "inconclusive".
     """
+    # The mark alone can make a requirement fail.
     if comparison.doubted_by is None:
         details = comparison.details | {"doubt": doubt.headline}
         comparison = replace(comparison, doubted_by=doubt.code, details=details)
@@ -255,7 +253,10 @@ def _as_check(
 
 
 def _both_answers(rerun: Rerun, family: Family) -> tuple[str, str]:
-    """Return two phrases such as `new is better`: for the input as given, and as reinterpreted."""
+    """Return the conclusion in words, before and after a suspected input mistake is fixed.
+
+    For example: ("model B is better", "no difference is shown").
+    """
     before, place = rerun.before, where(rerun.before, family, pair=False)
     pair = f" than {before.baseline}" if len(family.comparisons) > 1 else ""
     if not rerun.changes_verdict:

@@ -34,14 +34,14 @@ def is_not_worse(comparison: Comparison, margin: float, options: Options) -> boo
 
 
 def meets_floor(demand: Demand, low: float | None, high: float | None) -> bool:
-    """Whether a score's whole interval, `low` to `high`, meets a bound such as `recall>=0.7`."""
+    """Whether a score's whole error bar, `low` to `high`, meets a bound such as `recall>=0.7`."""
     if demand.bound is None or low is None or high is None:
         return False
     return low >= demand.bound if demand.what == ">=" else high <= demand.bound
 
 
 def _meets(comparison: Comparison, demand: Demand, metric: str, options: Options) -> bool:
-    """Whether one comparison meets one requirement."""
+    """Whether a comparison of two models passes a user's rule, such as "not-worse"."""
     margin, known = options.min_effect_for(metric) or 0, comparison.particulars
     if comparison.is_only_guarded(options.require_slices):
         is_worse = comparison.is_shown("worse")
@@ -119,7 +119,7 @@ def judge_gate(
 
 
 def demands_met(comparison: Comparison, metric: str, options: Options) -> list[bool]:
-    """Return, for each requirement that applies to `metric`, whether the comparison meets it."""
+    """Return pass or fail for each of the user's rules on `metric`, such as "recall>=0.7"."""
     demands = map(Demand.of, options.require) if _is_judged(comparison, options) else ()
     return [
         _meets(comparison, each, metric, options)
@@ -129,7 +129,7 @@ def demands_met(comparison: Comparison, metric: str, options: Options) -> list[b
 
 
 def _blocked(name: str, checks: Sequence[Check]) -> Requirement:
-    """Return the requirement `name` marked as not met, giving `checks` as the reason."""
+    """Return the user's rule `name`, such as "not-worse", as unmet because of `checks`."""
     clauses = [
         f"the {check.code} check {'failed' if check.status == 'fail' else 'warned'}"
         for check in checks
@@ -140,9 +140,9 @@ def _blocked(name: str, checks: Sequence[Check]) -> Requirement:
 def _covered(
     name: str, comparisons: Sequence[Comparison], options: Options, undirected: Collection[str]
 ) -> dict[int, Comparison]:
-    """Return the comparisons that the requirement `name` applies to, keyed by their index.
+    """Return {index: comparison} for those that a rule (`name`) such as "not-worse" applies to.
 
-    Raises InputError if it needs a `min_effect`, or a metric's direction, that was not given.
+    Raises InputError if the rule needs an option that the user did not give.
     """
     demand, metrics = Demand.of(name), list(dict.fromkeys(each.metric for each in comparisons))
     if demand.metric:

@@ -1,7 +1,6 @@
-"""Pair large Polars tables by hashed ids, a piece at a time, as Polars cannot spill to disk.
+"""Join large Polars tables on their ids, a piece at a time, as Polars cannot spill to disk.
 
-A text id is replaced by 96 bits of hash. The chance that any two among a billion ids share them is
-under one in 10¹¹.
+Text ids are replaced by hashes to save memory.
 """
 
 from collections import defaultdict
@@ -35,6 +34,7 @@ def paired_in_memory(tables: list[Frame], ids: list[str], pair: Pair) -> Frame:
     Ids are replaced by hashes, and the rows are split into pieces by hash. The function `pair`
     matches the rows of a few pieces at a time, and its results are stacked into one frame.
     """
+    # With 96 bits of hash, the chance of any collision among a billion ids is under one in 10¹¹.
     more_bits = pl.struct(ids).hash(1) if ids[1:] else pl.col(ids).hash(1)
     more_bits = more_bits.cast(pl.UInt32, wrap_numerical=True).alias(_MORE_BITS)
     hashed = [table.to_native().with_columns(_hashed(ids), more_bits) for table in tables]
