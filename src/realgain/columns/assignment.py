@@ -68,7 +68,7 @@ class Assignment:
         self.free = [name for name in self.free if name not in taken]
 
     def give(self, role: str, names: Sequence[str], reason: str) -> None:
-        """Assign a `role` such as "label" to the columns `names` (the first, if it takes one)."""
+        """Assign a `role` such as "label" to the columns `names`, and record why."""
         if names:
             self.roles[role] = tuple(dict.fromkeys(names)) if ROLES[role].repeatable else names[0]
             self.take(names, role, reason)

@@ -121,9 +121,9 @@ def refuse_unknown_columns(tables: list[Table], options: Options) -> None:
 
 
 def _contestants(judged: tuple[str, ...], options: Options) -> tuple[str, ...]:
-    """Return the names of the models in a table of a judge's preferences, the baseline first.
+    """Return the models' names, baseline first, for a table of votes on whose answer is better.
 
-    `judged` names the columns of preferences, of which each candidate has one.
+    `judged` names the vote columns: one for each model that was compared with the baseline.
     """
     candidates = judged if len(judged) > 1 else ("candidate",)
     names = listed_models(options) or [options.baseline or "baseline", *candidates]

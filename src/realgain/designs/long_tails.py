@@ -63,8 +63,8 @@ def _tail(
 ) -> LongTail | None:
     """Return a `LongTail` if a few extreme rows dominate a score or a difference, or else None.
 
-    `tested` has each row's contribution to that value, and `models` to each model's own score. On a
-    small test set, strong skew in any of `models` is enough.
+    `tested` has each row's effect on the score or difference. On a small test set, it is enough
+    that one model's effects (an array in `models`) reach much further one way than the other.
     """
     rows = estimand.rows
     if few_rows_carry(kurtosis := moment(tested, 4, counts), rows):

@@ -95,7 +95,7 @@ class Sample:
     def of_scores(
         cls, metric: MetricDefinition, scores: Mapping[str, Floats], resampling: Resampling
     ) -> "Sample":
-        """Build a `Sample` from each model's per-fold or per-run `scores`, each one observation."""
+        """Build a `Sample` from each model's `scores`, treating each fold or run as one example."""
         units = Units.rows(len(next(iter(scores.values()))))
         answers = {
             name: Answers(output=own, example=units.of_example, weight=units.counts)
@@ -252,9 +252,8 @@ class Sample:
     ) -> tuple[Callable[[Floats], Floats], Floats, Bools]:
         """Prepare to test whether two models differ, by swapping their outputs on random examples.
 
-        Identical examples may be merged into one entry. Returns a tuple of: a function from how
-        many examples of each entry are swapped to the resulting difference in the metric; the
-        number of examples in each entry; and a mask of the entries on which the two models differ.
+        Returns (a function, the size of each set of identical examples, a mask of the sets where
+        the models differ). Given how many to swap per set, the function returns the metric's gap.
         """
         sample, counts = self._patterns([baseline, candidate])
         pair = [sample.answers[baseline], sample.answers[candidate]]

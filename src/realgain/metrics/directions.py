@@ -71,7 +71,7 @@ def _refuse_mixed(metric: MetricDefinition, dataset: Dataset) -> None:
     """Raise if a table's `metric` column mixes higher-is-better and lower-is-better metrics."""
     if metric.name != "score" and direction(metric.name) != "unknown":
         return  # The column's own name says what it holds.
-    gains, losses = (_remarks(dataset, kind) for kind in ("gain", "loss"))
+    gains, losses = (_metric_names(dataset, kind) for kind in ("gain", "loss"))
     if gains and losses:
         raise InputError(
             f"{quoted([metric.name])} mixes {quoted(gains, 3)}, where higher is better, with "
@@ -79,7 +79,7 @@ def _refuse_mixed(metric: MetricDefinition, dataset: Dataset) -> None:
         )
 
 
-def _remarks(dataset: Dataset, kind: Direction) -> list[str]:
+def _metric_names(dataset: Dataset, kind: Direction) -> list[str]:
     """Return the higher-is-better or the lower-is-better names in the data's `metric` column.
 
     `kind` is "gain" for the former, and "loss" for the latter.
@@ -147,7 +147,7 @@ def _which_direction(name: str, metric: MetricDefinition, dataset: Dataset) -> I
             f"true values. If lower is better even below 0, add {lower}."
         )
     doubt = f"{quoted([name])} is named like a loss, an error or a cost"
-    if name in dataset.score_remarks and (gains := _remarks(dataset, "gain")):
+    if name in dataset.score_remarks and (gains := _metric_names(dataset, "gain")):
         return InputError(
             f"{doubt}, and is mixed with {quoted(gains, 3)}, where higher is better. "
             f"{_unmix(name)} If higher is better for all, add {higher}."
@@ -182,7 +182,7 @@ def _direction(name: str, metric: MetricDefinition, dataset: Dataset) -> Directi
     # A negated loss (`neg_mse`) with positive values is ambiguous too, unless another metric in the
     # same table accounts for them.
     said = direction(name)
-    is_negated = is_negated_loss(name) and all(map(is_negated_loss, _remarks(dataset, "gain")))
+    is_negated = is_negated_loss(name) and all(map(is_negated_loss, _metric_names(dataset, "gain")))
     if said != "loss" and not is_negated:
         return said
     values = _values(metric, dataset)

@@ -19,7 +19,8 @@ def percentile(estimate: float, resampled: Floats, tolerance: float, df: float) 
     """Test whether `estimate` differs from zero, and return a p-value and confidence interval.
 
     `resampled` has the estimate recomputed on each random resample of the data (a bootstrap).
-    Values within `tolerance` of zero count as zero. There is no verdict if most are NaN.
+    Values within `tolerance` of zero count as zero. If most are NaN, the result has no p-value.
+    `df` is the number of independent examples or groups, minus 1.
     """
     defined = np.sort(resampled[np.isfinite(resampled)])
     defined[np.abs(defined) <= tolerance] = 0

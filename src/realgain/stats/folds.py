@@ -20,6 +20,7 @@ def corrected_t(differences: Floats, test_fraction: float, most_df: int = MOST_D
     """Test whether two models differ, given their score difference on each cross-validation fold.
 
     This is Nadeau and Bengio's (2003) t-test, which allows for the folds' shared training rows.
+    `test_fraction` is the share of the rows that each fold tests on: 0.2 for 5 folds.
     """
     folds = len(differences)
     variance = differences.var(ddof=1) * (1 / folds + test_fraction / (1 - test_fraction))
@@ -82,8 +83,10 @@ def _inflated_variance(differences: Floats) -> float:
 def posterior(gain: float, standard_error: float, df: float, margin: float) -> dict[str, float]:
     """Return the probabilities that the candidate model is worse, equivalent or better.
 
-    "Equivalent" means within `margin` of the baseline (Corani and Benavoli 2015).
+    `gain` is its measured lead over the baseline, give or take `standard_error`. "Equivalent"
+    means that the true lead is within `margin` of zero.
     """
+    # Corani and Benavoli (2015): the true lead follows Student's t with `df` degrees of freedom.
     worse = float(stdtr(df, (-margin - gain) / standard_error))
     better = float(stdtr(df, (gain - margin) / standard_error))
     within = {"probability_equivalent": max(0.0, 1 - worse - better)} if margin else {}

@@ -25,7 +25,7 @@ TERMS = 64
 class NeedsRows(Exception):
     """Raised when a request needs all the rows in memory, not just a query's counts and sums.
 
-    `what` names the request, such as "slices on a quantity". `remedy` says what to do instead.
+    `what` names the request, such as "several runs". `remedy` says what to do instead.
     """
 
     def __init__(self, what: str, remedy: str) -> None:

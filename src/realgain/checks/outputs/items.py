@@ -1,8 +1,7 @@
-"""Rankings, boxes, label sets and tags in one form: a table with a row for each item.
+"""Flattens lists of documents, boxes, labels or tags into a table with a row for each item.
 
-Its columns are `row` (the example), `place` (from 1, the surest first), `key` (a document,
-category, label or entity type) and `score`, which is null where there is none. Boxes also have
-`SIDES`, and tags their `prefix` and whether an entity `starts` there.
+Its columns are `row` (the example), `place` (the item's rank in its list, from 1), `key` (a
+document, category, label or entity type) and `score`, which is null where there is none.
 """
 
 from collections.abc import Callable
@@ -126,6 +125,7 @@ class Items:
             {"row": lists.row if rows is None else rows[lists.row], "place": lists.rank + 1}
         ).with_columns(score=pl.lit(None, pl.Float64))
         if kind == "tags":
+            # "B-PER" has the `prefix` "B" and the `key` "PER". `starts` marks where entities begin.
             tag, key = pl.lit(as_text(values)), pl.col("key")
             goes_on = key.eq_missing(key.shift()) & (pl.col("place") > 1)
             return items.with_columns(

@@ -16,7 +16,7 @@ _ITEMS_FOR_NAMES = 20_000
 
 
 def in_lists(seen: Inspection) -> Iterator[Step]:
-    """Flag each run whose lists were cut off, filtered or left empty, unlike another model's."""
+    """Flag runs whose predicted rankings, boxes or labels look cut off, filtered or misnamed."""
     if seen.kind == "tags":
         yield from tags.ill_formed(seen)
     items = Items(seen)
