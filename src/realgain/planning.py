@@ -97,9 +97,9 @@ def plan(
 
 
 def _refuse_unplanned(require: Sequence[str], metric: str, *, has_pilot: bool) -> None:
-    """Raise InputError if a pass condition in `require` is one that no plan can be made for.
+    """Raise InputError if realgain cannot say how much test data a requirement would need.
 
-    That is a fixed minimum, such as `recall>=0.7`, or a condition on a metric other than `metric`.
+    It cannot for a fixed minimum, such as `recall>=0.7`, or for any metric other than `metric`.
     """
     for text in require:
         demand, given = Demand.of(text), flag("require", text)

@@ -108,11 +108,8 @@ def without_copies(first: Ints, splits: list[Split]) -> list[Split]:
 def copies_finding(
     first: Ints | None, splits: list[Split], refit: Callable[[list[Split]], Table] | None
 ) -> Finding:
-    """Return a report on duplicate rows in X: a `Check`, or a `Doubt` if they may skew the result.
-
-    They may if they fall in both training and test. The `Doubt` can then call `refit` to score the
-    models without them. With `refit=None`, the user accepts them, so it stays a `Check`.
-    """
+    """Report whether the data has duplicate rows, and whether they leak from training into test."""
+    # `refit` scores the models again without the copies. It is None if the user accepts them.
     if first is None:
         message = "Not checked: copies in X cannot be told from rows that are just alike."
         remedy = "If X holds copies, give each row and its copies one number in groups=."

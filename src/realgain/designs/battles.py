@@ -111,7 +111,7 @@ class Arena(NoiseModel, Shortcuts):
 
     @cached_property
     def _noise_vectors(self) -> dict[str, Floats]:
-        """A vector for each model. Similar vectors mean ratings that tend to be off together."""
+        """The uncertainty of each model's rating, as a vector: the longer, the less certain."""
         # The vectors are the rows of a square root of the covariance matrix, so the dot product
         # of two is the covariance of those models' ratings.
         root = np.zeros((len(self.names), len(self.names)))

@@ -4,27 +4,30 @@ from realgain.arrays import Floats
 
 
 def equal_spread_df(sizes: Floats) -> float:
-    """Return roughly how many data points back the noise estimate of a mean over tasks.
+    """Return the effective sample size of an average over equally noisy tasks of `sizes` rows.
 
-    `sizes` has each task's number of rows or groups. All tasks are taken to be equally noisy.
+    Small tasks drag it down: two tasks of 100 rows give 198, but tasks of 10 and 190 give about 10.
     """
+    # The result is in degrees of freedom. A size may count groups instead of rows.
     return satterthwaite(1 / sizes, sizes - 1)
 
 
 def satterthwaite(variances: Floats, dfs: Floats) -> float:
-    """Return roughly how many data points back a sum of variances: its "degrees of freedom".
+    """Combine the sample sizes (`dfs`) of several noisy measurements into one for their sum.
 
-    `dfs` has that number for each of `variances`: 9 for one that was measured on 10 rows.
+    The noisiest measurements, those with the largest `variances`, count the most.
     """
+    # Sizes are in degrees of freedom: 9 for a variance measured on 10 rows.
     # Satterthwaite's formula (1946).
     shares = variances / variances.sum()
     return float(1 / (shares**2 / dfs).sum())
 
 
 def cautious_df(variances: Floats, sizes: Floats) -> float:
-    """Return a cautious count of the data points behind the noise estimate of a mean over tasks.
+    """Return the effective sample size of an average over tasks, erring on the low side.
 
-    `variances` and `sizes` have each task's noise and its number of rows or groups.
+    It is below the total of the tasks' `sizes`, far below if a small task has most of the noise.
+    `variances` says how noisy each task's score is.
     """
     # Without the cap, a small task whose variance is low by luck would raise the count.
     cap = equal_spread_df(sizes)

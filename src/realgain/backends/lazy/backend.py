@@ -108,7 +108,7 @@ class LazyBackend(Backend):
 
     @property
     def _to_act_on(self) -> list[Suspect]:
-        """The signs that rows are not independent, such as a repeated patient id, to act on."""
+        """The signs of related rows, like a repeated patient id, that the user did not dismiss."""
         # The user overrules one by naming it in `accept`, or all by choosing a statistical test.
         accepted = self.options.accept
         return [] if self.options.test else [s for s in self.suspects if s.code not in accepted]
@@ -122,10 +122,8 @@ class LazyBackend(Backend):
     def _allowing_for_relations(
         self, plain: list[Scope], grouped: list[list[Scope]]
     ) -> list[Scope]:
-        """Return the test setups in `plain`, adjusted for related rows, such as one patient's.
-
-        `grouped` has the same setups for each column, such as a patient id, that may group rows.
-        """
+        """Make the comparisons in `plain` more cautious if rows are related, like one patient's."""
+        # `grouped` repeats `plain` for each column, such as a patient id, that may group rows.
         # Each test is then run in all of its versions, and the least certain result is used.
         grouped = sorted(filter(_has_testable_groups, grouped), key=self._p_value, reverse=True)
         uncounted = [s for s in self._to_act_on if s.column not in self.grouped and s.is_testable]
@@ -197,7 +195,7 @@ class LazyBackend(Backend):
             return self._from_sample(reading)
 
     def _from_all_rows(self, reading: OtherOptions) -> list[Scope]:
-        """Return the data to test, rebuilt from all the rows with the options in `reading`."""
+        """Recompute the models' scores on all rows, with other options such as missing="worst"."""
         # The caller tests it to see whether those options would change the verdict.
         # The query engine does the work if it can. Otherwise the rows are loaded, if they fit.
         options = self.options.changed(**reading.options)
@@ -221,9 +219,9 @@ class LazyBackend(Backend):
         return MemoryBackend(sources, self.options, all_pairs=self.pairs.all_pairs)
 
     def _from_sample(self, reading: Reading) -> list[Scope]:
-        """Return the data to test, adjusted for a fix whose effect is estimated from a sample.
+        """Estimate the models' scores after an input fix, by trying the fix on a sample of rows.
 
-        `reading` is the fix for a suspected input mistake, such as swapping two classes back.
+        `reading` is the fix, such as swapping two mixed-up classes back.
         """
         if self.sample is None:
             return super().scopes_under(reading)

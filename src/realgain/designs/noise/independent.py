@@ -43,9 +43,9 @@ def groups_in_words(groups: int, by: tuple[str, ...]) -> str:
 
 
 def on_new(units: str, *words: str, **counts: int | None) -> Description:
-    """Describe what a result holds for: these trained models, on new data of the same kind.
+    """Build the note that a result applies to new, similar data, but not to retrained models.
 
-    `units` is the word for that data, "examples" or "groups".
+    `units` is the note's word for that data: "examples" or "groups".
     """
     return Description(
         kind="rows" if units == "examples" else "groups",

@@ -53,10 +53,10 @@ def _are_matched(seeds: Seeds, baseline: str, candidate: str) -> bool:
 def by_source(
     values: Mapping[str, Floats], seeds: Seeds, model: str, baseline: str | None
 ) -> dict[int, Floats]:
-    """Return one or two arrays of per-run scores, whose means add up to `model` minus `baseline`.
+    """Return the scores to compare two models on, with one number for each training run.
 
-    With the same seeds, it is one array of differences. Otherwise it is the model's scores and the
-    baseline's negated scores, if there is a baseline. The keys say whose training runs they are.
+    If both used the same seeds: {RUN: the model's scores minus the baseline's}.
+    If not: {RUN: the model's scores, BASELINE_RUN: the baseline's scores times -1}.
     """
     if baseline is None:
         return {RUN: values[model]}

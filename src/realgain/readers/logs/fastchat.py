@@ -40,10 +40,9 @@ def _grades(judgment: dict[str, Any]) -> Iterator[Entry]:
 
 
 def _games(judgment: dict[str, Any]) -> Iterator[Entry]:
-    """Yield the result of judging two models' answers: 1 if the first won, 0 a tie, −1 a loss.
-
-    It has two such scores ("games"), as the judge sees the answers twice, once in each order.
-    """
+    """Yield one entry that says which of two models' answers a judge preferred."""
+    # The judge sees the answers twice, once in each order, so there are two "games".
+    # Each scores 1 if model 1 won, 0 for a tie and −1 if it lost.
     games = {game: _FOR_MODEL_1[judgment[f"{game}_winner"]] for game in ("g1", "g2")}
     if _UNPARSED in (judgment.get("m1_score"), judgment.get("m2_score")):
         games = dict.fromkeys(games)  # FastChat lets a failed grade lose to any other.
