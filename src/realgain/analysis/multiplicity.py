@@ -38,12 +38,12 @@ def correct(
 
 
 def _shared_resamples(tests: list[PairTest]) -> tuple[list[Floats], int]:
-    """Simulate, many times over, the smallest p-value that `tests` would give by luck alone.
+    """Run `tests` on the same random redraws of the data, to see how low luck can push a p-value.
 
-    Returns (arrays of those p-values, how many of `tests` could not be simulated).
+    Returns (for each metric and subset of the rows, an array of each redraw's smallest p-value;
+    how many of `tests` could not be run this way).
     """
     smallest, others = [], len(tests)
-    # There is one array for each metric and slice, with a value for each resample.
     for scope, within in itertools.groupby(tests, lambda each: each.scope):
         design = scope.design
         pairs = [

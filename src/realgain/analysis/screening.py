@@ -1,4 +1,4 @@
-"""Computes each row's part in a score, so that checks can spot related rows (one patient's)."""
+"""Computes how much each row raises or lowers each model's score, for the checks to use."""
 
 import itertools
 

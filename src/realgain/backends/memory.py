@@ -48,7 +48,10 @@ class MemoryBackend(Backend):
         unread: Sequence[Any] | None = None,
         short_runs: bool = True,
     ) -> None:
-        """Pair the models' rows, look for duplicate or related ones, and set up the tests."""
+        """Pair the models' rows, look for duplicate or related ones, and set up the tests.
+
+        With `all_pairs`, every model is compared with every other, not just with the baseline.
+        """
         # `unread` is the user's raw input, kept so that it can be read again with other options.
         self.sources, self.unread = sources, unread
         # If `short_runs` is False, a training run whose log ends early counts as failed.

@@ -265,8 +265,10 @@ def _draws(paired: PairedColumns) -> Iterator[Doubt]:
 
 
 def _tasks(paired: PairedColumns) -> Iterator[Doubt]:
-    """Warn if the `dataset` column may name parts of one benchmark, such as MMLU's subjects."""
-    # Scores on such parts should be averaged, not treated as separate data sets.
+    """Warn if the `dataset` column may name parts of one benchmark, such as MMLU's subjects.
+
+    Scores on such parts should be averaged, but they are being compared as separate data sets.
+    """
     # The test for separate data sets only counts wins, so it would overlook a very large loss on a
     # few.
     for cells in () if paired.has("fold") else paired.by_role.get("dataset", ()):

@@ -71,7 +71,11 @@ def guess_models(columns: Assignment, *, all_pairs: bool) -> None:
 def _could_be_a_model(
     columns: Assignment, name: str, is_candidate: bool, *, wants_all: bool
 ) -> bool:
-    """Whether to tell the user that the unused column `name` may hold a model's outputs."""
+    """Whether to tell the user that the unused column `name` may hold a model's outputs.
+
+    `is_candidate` means that it was already considered as a model, and turned down.
+    `wants_all` means that the user is comparing all the table's models, not just two.
+    """
     cells = sample_of(columns, name)
     if is_candidate:
         return wants_all and (contents.holds_numbers(cells) or not len(cells))

@@ -192,9 +192,9 @@ def _on_ranks(
 ) -> Inference:
     """Test whether one model tends to outscore the other, and count its wins, ties and losses.
 
-    `test` is given the candidate's score minus the baseline's on each example or group.
+    `test` uses only the signs or ranks of the score differences, as the sign test does.
+    An `efficiency` of 0.5 means that it needs twice as much data as a test of their mean.
     """
-    # `efficiency` is the share of the data with which a t-test would be equally sensitive.
     gaps = differences(sample, baseline, candidate)
     error = float(gaps.std(ddof=1)) / math.sqrt(efficiency * len(gaps))
     result = replace(test(gaps), noise=student.StudentNoise(error, len(gaps) - 1))

@@ -70,24 +70,23 @@ def cosine_test(series: Floats, added_variance: float = 0.0) -> Inference:
 
 
 def _whitening(persistence: Floats, times: int, cosines: int) -> Floats:
-    """Return factors that undo how much a series favours slow waves when its values are related.
+    """Return multipliers that cancel the effect of neighbouring values being alike in a series.
 
-    There is a column for each of the `cosines` slowest waves in a series of length `times`, and a
-    row for each guess in `persistence` at how many steps the values stay related.
+    The series, of length `times`, is seen as a sum of `cosines` waves, with a column for each.
+    Each row is for one guess in `persistence`, such as "10 neighbours are worth 1 fresh value".
     """
-    # The spectrum is the squared cosine coefficients. A persistence is how many neighbouring values
-    # are worth one independent value, in an AR(1) process.
+    # They flatten the spectrum (the squared cosine coefficients) of an AR(1) process, in which slow
+    # waves are stronger than fast ones.
     frequency = np.sin(np.pi * np.arange(1, cosines + 1) / (2 * times)) ** 2
     return 1 + np.outer(persistence**2 - 1, frequency)
 
 
 def _mixture(power: Floats, times: int) -> tuple[Floats, Floats, Floats]:
-    """Estimate for how many steps the values of a time series stay related.
+    """Estimate how many neighbouring values of a time series are worth one independent value.
 
-    `power` is the strength of each slow wave in the series, and `times` is its length.
-    Returns (possible numbers of steps, the chance of each, how noisy the mean is under each).
+    `power` is the series' `cosine_transform`, squared, and `times` is its length.
+    Returns (possible answers, the chance of each, the variance of the mean × `times` under each).
     """
-    # `power` is `cosine_transform` squared. `long_run` is the mean's variance × `times`.
     persistence = times ** np.linspace(0, 1, _PERSISTENCES)
     whitening = _whitening(persistence, times, len(power))
     long_run = whitening @ power / len(power)
@@ -97,7 +96,10 @@ def _mixture(power: Floats, times: int) -> tuple[Floats, Floats, Floats]:
 
 @dataclass(frozen=True)
 class MixtureNoise:
-    """Holds how noisy a time series' mean is, to predict the chance of detecting a difference."""
+    """Predicts the chance that `cosine_test` detects a difference of a given size in a series.
+
+    The series' noise is not known exactly, so it holds a mixture of several possible amounts.
+    """
 
     # The standard error is itself uncertain: `errors` has possible ones, with their `chances`.
     standard_error: float

@@ -1,4 +1,4 @@
-"""Converts the smallest difference that matters from, say, 10% of the baseline's 0.8 to 0.08."""
+"""Turns the 10% in "at most 10% worse" into an amount: 0.08 if the baseline scores 0.8."""
 
 import math
 from collections.abc import Sequence
@@ -46,12 +46,11 @@ def with_absolute_margins(
 
 
 def refuse_unclear_margins(given: Options, absolute: Options, family: Family) -> None:
-    """Raise InputError if a subset of the rows passes or fails depending on what "10%" means.
+    """Raise InputError if a rule like "at most 10% worse" is ambiguous for a subset of the rows.
 
-    In "at most 10% worse", it may be 10% of the baseline's overall score, or of its score there.
+    That is, the subset passes with 10% of the baseline's overall score, but fails with 10% of the
+    baseline's score on the subset. `given` has the "10%", and `absolute` the amount, such as 0.08.
     """
-    # Only a slice that passes by the overall score and fails by its own is refused.
-    # `given` has the margins as the user wrote them, and `absolute` in the metrics' units.
     sizes = given.min_effect
     for tested, each in family.results:
         share = sizes.get(each.metric) if isinstance(sizes, dict) else sizes

@@ -141,7 +141,7 @@ class Time(Wrapper):
         return self._known_errors[model]
 
     def _find_errors(self, model: str) -> Floats:
-        """Return the noise at each time: how much its rows raise or lower the overall score."""
+        """Return how much each time step's data raises or lowers the overall score of `model`."""
         # For a metric that is not smooth, such as a median, there is one entry per block of times.
         if not self.metric.smooth:
             blocks = Units.groups(half_samples.blocks(self.length)[self.by_time.of_example])

@@ -110,11 +110,11 @@ def _units(values: Floats, decimals: int) -> int:
 
 
 def _alike(seen: Inspection, run: Outputs, how: str, change: Callable[[Floats], Floats]) -> Reading:
-    """Describe a second comparison in which `change`, such as rounding, is applied to all models.
+    """Return a rerun of the comparison with `change`, such as rounding, applied to every model.
 
-    It shows whether the result arose only because one model's outputs (`run`) were so changed.
+    If only one model's outputs (`run`) were rounded, this shows whether that decided the result.
+    `how` names the change in the report, such as "clipped at 1".
     """
-    # `how` describes the change in the report.
     # If the metric uses only the scores' order, as ROC AUC does, every model's scores are instead
     # made as coarse as those of `run`.
     if not seen.metric.takes.ranked:
