@@ -56,7 +56,7 @@ class Inputs:
 
     @property
     def values(self) -> list[pl.Series]:
-        """The columns as matched: text with case and spacing evened out, and images as hashes."""
+        """The columns, ready for finding duplicates: case and spacing evened out, images hashed."""
         return [cells.values for cells in self._columns]
 
     def are_features(self) -> bool:

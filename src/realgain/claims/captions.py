@@ -44,7 +44,7 @@ class Caption:
         ]
 
     def first(self, *kinds: Names) -> str:
-        """Return the caption's first word that is in any given list, such as of metrics, or ""."""
+        """Return the caption's first word that is in one of the word lists `kinds`, or ""."""
         return next((word for word in self._words if any(word in kind for kind in kinds)), "")
 
     @property

@@ -156,10 +156,11 @@ class _ColumnMerger:
         return np.argsort(order)
 
     def arrival(self) -> Floats | None:
-        """Return each example's place in the order of evaluation, if the first table lacks some.
+        """Return each example's place in the order of evaluation; None if the first table has all.
 
-        Each that it lacks follows the example that it follows in another table.
+        Tables with the examples [a, c] and [a, b, c] give the order a, b, c.
         """
+        # An example that the first table lacks goes after the one before it in another table.
         # Put together at the end, as in `position`, they would look like one run of failures.
         if self.pairing.examples is None or (rows := self.first_rows(0)).min() >= 0:
             return None

@@ -219,11 +219,11 @@ class Sequential(Wrapper):
         return room * self.estimand.rows <= _UNSEEN * (look.score_range or 0)
 
     def _results_needed(self, result: Inference, level: float) -> tuple[int | None, int]:
-        """Return (estimated total examples needed for a conclusion, the most worth considering).
+        """Estimate how many examples in all it takes to reach a verdict. Return (estimate, limit).
 
-        The second is the number that the user planned, or else 100 times the number so far. The
-        first is None if unknown, and above the second if even that many would not be enough.
+        The limit is the number of examples that the user planned, or else 100 times those so far.
         """
+        # The estimate is None if unknown, and above the limit if even that many would not do.
         limit = self.planned or self.reached * _LONGEST_FORECAST
         if result.look is None:
             return limit if self.in_task_blocks else None, limit

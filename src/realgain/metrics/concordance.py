@@ -11,7 +11,10 @@ from realgain.metrics.scorer import Answers, Units, ratio
 
 
 class Concordance:
-    """Computes the c-index: the share of pairs where the longer survivor is scored higher."""
+    """Computes the c-index, which grades predictions of how long patients (or machines) survive.
+
+    It is the share of pairs of patients in which the model scored the longer-lived one higher.
+    """
 
     # The truth is encoded by `outcomes`. A pair counts only if one had the event, such as death,
     # while the other was still observed. Equal outputs are half right.
@@ -24,10 +27,11 @@ class Concordance:
 
     @cached_property
     def as_earlier(self) -> Floats:
-        """Count, by weight, the pairs in which each row is known to have died (or failed) first.
+        """For each patient (row) who died, count the patients known to have lived longer.
 
-        `[0]` has each row's pairs that the model ordered rightly, and `[1]` all of them.
+        `[0]` counts only those that the model rightly scored higher, and `[1]` counts them all.
         """
+        # A patient of weight 2 counts twice. The counts are 0 for a row with no death or failure.
         weight = self.answers.weight
         return np.array([self.right_to_outlive(weight), self.outliving(weight)]) * self.had_event
 

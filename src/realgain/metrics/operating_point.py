@@ -1,4 +1,7 @@
-"""Computes a classifier's best recall under a limit on false alarms, or the other way round."""
+"""Computes a classifier's best recall for a given limit on false alarms.
+
+Also computes the most negatives that it can rightly reject while reaching a given recall.
+"""
 
 import math
 from collections.abc import Callable

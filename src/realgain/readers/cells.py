@@ -245,7 +245,8 @@ class Selection:
 
     @cached_property
     def numbers(self) -> Ints:
-        """The selected rows' positions in the table, counted from 1; 0 for one that it lacks."""
+        """The selected rows' numbers, counted from 1: positions [0, 4] give [1, 5]."""
+        # Position −1, which stands for a missing row, gives 0.
         return self.index + 1
 
     def of(self, values: pl.Series) -> pl.Series:

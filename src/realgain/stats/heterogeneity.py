@@ -77,7 +77,8 @@ class Estimates:
     def _spread(self, covariance: Floats, dfs: Floats) -> tuple[float, float]:
         """Test whether the estimates, such as one for each task, differ by more than chance.
 
-        Return the p-value, and how much they scatter divided by how much chance would scatter them.
+        Return (p-value, their scatter / the scatter expected by chance). `covariance` says how
+        noisy they are, alone and together, and `dfs` roughly how much data is behind each.
         """
         # Box (1954). It inverts no matrix, so it works even with fewer examples than estimates.
         weights = 1 / self._steadied_variances()

@@ -45,9 +45,10 @@ def wild_cluster(
 ) -> Inference:
     """Test whether a difference is more than luck, when rows come in groups such as patients.
 
-    `influence` holds the difference, and how it changes when each group is left out. The search for
-    its confidence interval stays within `bounds`, and is guided by `spread`, a rough error above 0.
+    `influence` holds the difference, and how it changes when each group is left out. `spread` is
+    a rough guess (above 0) at how far luck moves it, and `bounds` are its possible extremes.
     """
+    # `spread` guides the search for the confidence interval, which stays within `bounds`.
     # Groups that agree exactly would otherwise divide by zero. The row-level floor decides then.
     least = 1e-9 * spread
     result = jackknife(influence, "wild-cluster") if influence.variance > least**2 else None
@@ -94,10 +95,10 @@ def wild_cluster(
 def smallest_p_values(
     pairs: Sequence[tuple[Influence, Influence]], resampling: Resampling
 ) -> Floats | None:
-    """Simulate many experiments in which no models differ; return the smallest p-value of each.
+    """Show how big a win luck alone can give when many `pairs` of models are compared.
 
-    This shows how good the best of the model `pairs` can look by luck alone. Returns None if the
-    rows form too few groups to simulate or too many to need it, or if no pair's difference varies.
+    Simulate many experiments with equally good models, and return each experiment's smallest
+    p-value among the pairs. Return None if the data do not suit this simulation.
     """
     # This is the max-T correction. All pairs share the resamples, which keeps their correlation.
     shares, df = pairs[0][0].shares, pairs[0][0].df
@@ -140,10 +141,12 @@ def smallest_p_values(
 
 
 def _curves(influence: Influence, resampling: Resampling, enumerated: bool) -> Floats:
-    """Simulate the experiment many times, and return a column of five numbers for each simulation.
+    """Simulate the experiment many times, and return each outcome as a formula to evaluate later.
 
-    From these, `_count_extreme` can test any supposed true difference without simulating again.
+    The formula turns a supposed true gap between the models into how far from it that simulation
+    lands, relative to its noise. The array has a column of five coefficients per simulation.
     """
+    # `_count_extreme` evaluates them, so trying another gap needs no new simulation.
     # Each column gives one resample's t statistic as a function of the true difference.
     # The rows are a, b, c₀, c₁ and c₂ in t² = (a + b·d)² / (c₀ + c₁·d + c₂·d²), at a distance d
     # from the estimate. They come from expanding (Σv·s)² / Σ(v·s − w·Σv·s)², where s = e + w·d, for
@@ -178,7 +181,7 @@ def _count_extreme(curves: Floats, d: float, threshold: float) -> int:
 
 
 def _peaks(curves: Floats) -> Floats:
-    """Return an upper limit on how extreme each simulation made by `_curves` can look."""
+    """Return, for each formula made by `_curves`, a number that its value never exceeds."""
     # The bound is on t², and holds whatever the true difference. A resample whose bound is below
     # the observed statistic can be skipped when counting extremes.
     a, b, constant, linear, quadratic = curves

@@ -50,9 +50,9 @@ _A_METHOD = re.compile("(class|label)_(?=weight|balanc|smooth)")
 
 
 def named_baseline(models: Sequence[str]) -> str | None:
-    """Guess the baseline from the models' names. None if it is the first, or there is no hint.
+    """Guess the baseline from the models' names: `old` in `[new, old]`, `v9` in `[v10, v9]`.
 
-    It is `old` in `[new, old]`, `bert` in `[candidate, bert]`, and `v9` in `[v10, v9]`.
+    Return None if the names give no reason to prefer another model to the first.
     """
 
     def newness(name: str, own: str) -> int:

@@ -23,8 +23,10 @@ class TaskMean(Estimand):
         task_of_example: Ints | None = None,
         by_row: Sample | None = None,
     ) -> None:
-        """Store `tasks`, which maps each task's name to the object that scores the models on it."""
-        # `task_of_example` has each example's task number, and `by_row` the rows of all the tasks.
+        """Store `tasks`: {task name: the object that scores the models on that task}.
+
+        `task_of_example` is each example's task number. `by_row` holds all the tasks' rows.
+        """
         # Both are None if only totals were loaded from a database; `by_row` also if there are runs.
         self.tasks, self.by_row, first = tasks, by_row, next(iter(tasks.values()))
         self.metric, self.is_weighted = first.metric, first.is_weighted
@@ -51,7 +53,7 @@ class TaskMean(Estimand):
         return errors * (1 - 1 / self.rows) / len(parts)
 
     def between_tasks(self, model: str) -> Floats:
-        """Return how far each row moves the overall score by being in an easy or a hard task."""
+        """Return, for each row, (its task's score − overall score) / (tasks × rows in its task)."""
         # Each task's distance from the overall score is shared equally among its rows.
         assert self.task_of_example is not None
         values = self.task_values(model)

@@ -1,4 +1,4 @@
-"""Writes the report's notes on best-of-many model picks, test set reuse and settings files."""
+"""Writes the report's notes on what else shaped the verdict, such as reusing the test set."""
 
 from realgain import phrases
 from realgain.options.demands import Demand

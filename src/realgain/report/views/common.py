@@ -158,9 +158,9 @@ def min_effects(result: Verdicts) -> str:
 
 
 def interval_notes(comparisons: list[Comparison]) -> list[str]:
-    """Return notes saying where a reported gain is not simply one score minus the other.
+    """Return notes on what a reported gain and its interval measure, where that is unusual.
 
-    It may be a median of the differences, for example.
+    They may describe the median per-example difference, say, and not one score minus the other.
     """
     metrics: dict[str, dict[str, None]] = {}
     for comparison in comparisons:
