@@ -27,9 +27,9 @@ CODE = "groups"
 
 
 def related_by_group(analysis: Analysis, found: GroupScreen) -> Iterator[Related]:
-    """Yield a finding for each column, such as a patient id, that perhaps should be the `group`.
+    """Yield a finding for each column, such as a patient id, that seems to link rows together.
 
-    `found` holds the columns whose name or values suggest that they mark related rows.
+    `found` holds the columns that were picked out as such, by their name or their values.
     """
     for column in (*found.named, *found.clustered):
         name, given = quoted([column.name]), as_given(column, analysis)

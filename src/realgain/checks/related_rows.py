@@ -69,7 +69,10 @@ class Related:
         )
 
     def untestable(self) -> Check:
-        """Return a check saying that rows are related, but the p-value cannot reflect that."""
+        """Return a report line: rows are linked, say by patient, but no test can allow for it here.
+
+        It tells the user that the result is less certain, or applies less widely, than it seems.
+        """
         message = f"{self.evidence}, but no test can allow for that here."
         if self.limited_to is None:
             return Check(self.relation.code, "warn", message, "Take the p-value for too small.")
@@ -132,10 +135,8 @@ class Counting:
         return next((each.limited_to for each in uncounted if each.limited_to), None)
 
     def may_not_carry_over(self, family: Family) -> str | None:
-        """Name the kind of new data, such as "later times", on which a model's lead may not hold.
-
-        None unless the lead looks real only as long as related rows are treated as independent.
-        """
+        """Name the new data, such as "later times", on which a model's lead may vanish; or None."""
+        # This applies if the lead looks real only while related rows are treated as independent.
         if not self.counted or [each.verdict for each in family.comparisons] != ["inconclusive"]:
             return None
         p = self._p_value(self.analysis.scopes[0].design, family)
@@ -143,7 +144,7 @@ class Counting:
         return self.found[self.counted[0]].beyond if is_lost else None
 
     def checks(self, family: Family) -> Iterator[Finding]:
-        """Yield a check for each way in which rows are related, saying how that was handled."""
+        """Report how each link between rows, such as a shared patient, was handled in the test."""
         for place, related in enumerate(self.found):
             if place in self.counted:
                 words = "Ignoring all that" if self.counted[1:] else "Ignoring it"

@@ -80,7 +80,10 @@ class Claim(NoiseModel):
         return self.inference.p_value is not None and self.inference.p_value < self.level
 
     def outcome(self) -> tuple[str, str]:
-        """Return "holds" if the scores show a difference, else "cannot-hold", and a sentence."""
+        """Return whether the published scores show that two models differ, as (code, sentence).
+
+        For example: ("holds", "These numbers show a difference.").
+        """
         if self._holds:
             return "holds", "These numbers show a difference."
         return "cannot-hold", "These numbers do not show a difference."

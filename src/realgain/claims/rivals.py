@@ -34,7 +34,10 @@ def _is_marked(entries: Sequence[Entry | None]) -> bool:
 
 
 def _is_rival(scores: Scores, index: int) -> bool:
-    """Whether row `index` of a published table is a competing method, unlike "Improvement"."""
+    """Whether row `index` of a paper's results table is a method that competes with the others.
+
+    A row titled "Improvement" or "Human performance", for example, is not.
+    """
     row, own = scores.rows[index], [each for each in scores.entries[index] if each]
     if row.name in words.A_BOUND or row.section in words.A_BOUND:
         is_claimed = any(each.bold for each in own) or row.name in words.A_METHOD
@@ -69,9 +72,9 @@ def _are_alike(first: Entry, second: Entry) -> bool:
 def refuse_outsiders(contests: Contests, higher: Mapping[str, bool | None], place: str) -> None:
     """Raise if the best-looking row of a published table may not be a competing method at all.
 
-    It may hold data set sizes (only whole numbers), or human performance (always better than the
-    scores in bold).
+    For example, the row may hold data set sizes or human performance.
     """
+    # Sizes show as whole numbers, and human performance as always ahead of the scores in bold.
     known = {name: own for name, own in contests.items() if higher[name] is not None}
     has_bold = any(each.bold for own in contests.values() for each in own.values())
     lines: dict[str, list[Entry]] = {}

@@ -156,7 +156,11 @@ def _as_wins(models: dict[str, list[Run]]) -> dict[str, list[Run]]:
 
 
 def _answer_rows(pairing: Pairing, number: int) -> tuple[Ints | None, Ints | None]:
-    """Return the row indexes that sort the `number`-th table by example, and each row's example."""
+    """Work out how to reorder table `number` so that its rows line up with the other tables'.
+
+    Returns (its row indexes in the new order, the test example that each of those rows is for).
+    """
+    # Either is None where it is not needed.
     # An index of −1 marks an example that the table lacks. Each row's example is given only if
     # examples have several answers. Tables that are matched by row order need no sorting.
     if pairing.examples is None:

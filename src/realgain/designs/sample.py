@@ -250,11 +250,12 @@ class Sample:
     def exchanged(
         self, baseline: str, candidate: str
     ) -> tuple[Callable[[Floats], Floats], Floats, Bools]:
-        """Prepare to test whether two models differ, by swapping their outputs on random examples.
+        """Return what `paired_permutation` needs to test two models by swapping their outputs.
 
-        Returns (a function, the size of each set of identical examples, a mask of the sets where
-        the models differ). Given how many to swap per set, the function returns the metric's gap.
+        That is: a function that gives their score gap after a swap, how many copies there are of
+        each distinct example, and a mask of the examples on which the models differ.
         """
+        # The function's argument says how many copies of each distinct example to swap.
         sample, counts = self._patterns([baseline, candidate])
         pair = [sample.answers[baseline], sample.answers[candidate]]
         if self.metric.takes.ranked:

@@ -94,7 +94,7 @@ class Units:
         return self.sizes / self.examples
 
     def are_answers(self, answers: Answers) -> bool:
-        """Whether the units are just the model outputs in `answers`: one each, equally weighted."""
+        """Whether each model output in `answers` counts on its own, ungrouped and unweighted."""
         is_unweighted = is_flat(self.sizes, self.counts, answers.weight)
         return is_unweighted and answers.example is self.of_example
 

@@ -87,11 +87,9 @@ def _is_signed(times: Floats, scores: Floats) -> bool:
 
 
 def _doubts_of_events(dataset: Dataset) -> Iterator[Finding]:
-    """Warn if it is unclear which rows' times end in an event, such as death, and which do not.
-
-    That is so if the user named no `event` column, or one with a name like "censored", where a 1
-    may mean "no event".
-    """
+    """Warn if survival-time data leave it unclear who died and who was just no longer observed."""
+    # That is so if the user named no `event` column, or one with a name like "censored", where a 1
+    # may mean "no event".
     if (column := dataset.examples.column("event")) is None:
         message = "Every time was taken as an observed event."
         remedy = f"If some were censored, name the column that says so with {flag('event')}."

@@ -45,11 +45,12 @@ class Luck:
 
     @classmethod
     def of_draws(cls, draws: Singles, hidden: int) -> "Luck":
-        """Return a p-value correction for picking the best of many models; milder if they're alike.
+        """Return a correction for the fact that the best of many models may have won by luck.
 
-        `draws` has a row for each model: simulations of how lucky or unlucky its score could be.
-        `hidden` counts other models that were tried.
+        `draws` holds simulated random errors in the scores, one row per model. `hidden` is the
+        number of models that were also tried, but have no row.
         """
+        # The more alike the models are, the milder the correction.
         # The draws are z-scores, and only of the candidates whose score can vary.
         # This is the max-T method. Each hidden candidate counts in full, as in Bonferroni's.
         if (count := len(draws)) < 2:

@@ -129,7 +129,10 @@ def demands_met(comparison: Comparison, metric: str, options: Options) -> list[b
 
 
 def _blocked(name: str, checks: Sequence[Check]) -> Requirement:
-    """Return the user's rule `name`, such as "not-worse", as unmet because of `checks`."""
+    """Mark the user's rule `name`, such as "not-worse", as failed due to problems in the data.
+
+    `checks` are the checks on the data that warned or failed.
+    """
     clauses = [
         f"the {check.code} check {'failed' if check.status == 'fail' else 'warned'}"
         for check in checks

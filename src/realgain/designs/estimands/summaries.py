@@ -116,7 +116,10 @@ class SuitePercentile(SuiteMean):
         return self._terms[model]
 
     def _weighted(self, cells: Sequence[Floats]) -> Sequence[Floats]:
-        """Return each task's scores, weighted by its chance of ranking at the percentile."""
+        """Return each task's scores, multiplied by how much that task sways the benchmark's score.
+
+        If that score is the median over tasks, for example, the tasks near the middle count most.
+        """
         # The percentile's standard error can then be computed like that of a plain mean.
         # A simulation adds random noise to each task's mean. A task's weight is in proportion to
         # how often it then lands at the percentile.

@@ -45,7 +45,10 @@ def listed(counts: ChangeCounts) -> list[int]:
 
 
 def by_score(result: Record) -> list[Changes]:
-    """Return how each new model did better or worse than the old, by example; best model first."""
+    """Return, for each new model, which examples it does better or worse on than the old model.
+
+    The models are sorted by score, best first.
+    """
     if not isinstance(result, Verdicts):
         return []
     ordered = featured.by_score(result.comparisons)
@@ -55,10 +58,7 @@ def by_score(result: Record) -> list[Changes]:
 
 
 def of(result: Record, examples: bool | None) -> list[ReportTable]:
-    """Return tables of how many examples the best new model did better or worse on than the old.
-
-    If `examples` is true, they may show free-text labels, which could be private.
-    """
+    """Return tables counting the examples where the best new model beats or trails the old one."""
     best = by_score(result)[:1]
     return [map_text(table, visible) for each in best for table in tables(each, examples=examples)]
 
@@ -70,10 +70,8 @@ def are_classes(counts: ChangeCounts) -> bool:
 
 
 def tables(changes: Changes, *, examples: bool | None) -> list[ReportTable]:
-    """Return tables of how many examples a new model did better or worse on, such as per class.
-
-    If `examples` is true, they may show free-text labels, which could be private.
-    """
+    """Return tables of how many examples a new model did better or worse on, such as per class."""
+    # Labels in free text could be private, so they get a table only if `examples` is true.
 
     def is_shown(counts: ChangeCounts) -> bool:
         if examples or counts.column:

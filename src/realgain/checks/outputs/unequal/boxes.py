@@ -136,7 +136,10 @@ def _confident_only(items: Items, run: Listed, peer: Listed) -> Step | None:
 
 
 def _unscored(items: Items, run: Listed, peer: Listed) -> Step | None:
-    """Flag `run` if all its boxes have the same confidence, unlike another model's (`peer`)."""
+    """Flag an object detector (`run`) that gives all its detections the same confidence.
+
+    It is flagged only if the confidences of another detector (`peer`) do vary.
+    """
     own, other = (each.items["score"].n_unique() for each in (run, peer))
     if own > 1 or other < LEAST or len(run.items) < 4 * LEAST:
         return None
