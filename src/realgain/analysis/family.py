@@ -62,7 +62,10 @@ class Family:
         )
 
     def judging(self, slice_name: str | None) -> "Family":
-        """Return the comparisons judged together with this slice's (None: the whole test set's)."""
+        """Return the set of comparisons that includes those on `slice_name`, a subset of the rows.
+
+        Pass None for the set that includes those on all rows. The two may be the same set.
+        """
         # The whole test set may be corrected for multiple comparisons apart from its slices.
         return self.parts[slice_name is not None] if self.parts else self
 
@@ -158,7 +161,10 @@ def _run_tests(pairs: ModelPairs, scopes: list[Scope], test: str | None) -> list
 
 
 def _unless_out_of_reach(tested: PairTest, threshold: float, resamples: int) -> PairTest:
-    """Return `tested`, but with no verdict if it made too few random draws to show a difference."""
+    """Return `tested`, with no verdict if its p-value could never get below `threshold`.
+
+    That is when `resamples` is too low: 99 shuffles of the data cannot give a p-value below 0.01.
+    """
     result = tested.inference
     # A p-value from resamples is at least one, or two, in their number.
     least_count = round(result.least_p * (resamples + 1), 6)

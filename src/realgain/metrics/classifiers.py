@@ -95,7 +95,11 @@ def with_positive(metric: MetricDefinition, positive: object) -> MetricDefinitio
 def _of_scores(
     own: Metric, plain: MetricDefinition, kind: InputKind, dataset: Dataset, options: Options
 ) -> MetricDefinition:
-    """Wrap `own`, a scikit-learn metric such as ROC AUC, to read scores as built-in metrics do."""
+    """Turn `own`, a scikit-learn metric such as `roc_auc_score`, into a realgain metric.
+
+    It also settles which class a high score stands for, such as "spam".
+    """
+    # `plain` is `own` wrapped as any other function would be. `kind` is the output that it takes.
     scored, asked = scored_class(own, dataset, options), scikit_learn.keyword(own, "pos_label")
     names = plain.label_of(dataset).classes().names
     if asked is not None and class_name(asked) not in names:
@@ -112,13 +116,16 @@ def _of_scores(
 
 
 def _on_numbered_classes(own: Metric, *, is_reversed: bool, is_ranked: bool) -> Callable[..., Any]:
-    """Wrap the user's metric function so that it accepts labels encoded as 0, 1, 2 and so on."""
+    """Wrap the user's metric function so that it accepts labels encoded as 0, 1, 2 and so on.
+
+    `is_reversed` makes class 0 the positive one, not class 1. `is_ranked` says that the metric
+    uses only the order of the scores, as ROC AUC does.
+    """
     fixed = [key for key in ("pos_label", "labels") if scikit_learn.keyword(own, key) is not None]
 
     def function(truth: Array, scores: Floats, sample_weight: Floats | None = None) -> Any:
         # Label i goes with column i of the scores. A single column is for class 1.
         if is_reversed:
-            # Make class 0 the positive one. If only the scores' order matters, negating will do.
             truth, scores = ~truth, (-scores if is_ranked else 1 - scores)
         numbered = {"pos_label": 1, "labels": np.arange(2 if scores.ndim == 1 else scores.shape[1])}
         keywords = {name: numbered[name] for name in fixed}

@@ -67,10 +67,9 @@ class SortedScores:
         return _UnitLevels(keys >> bits, keys & (1 << bits) - 1, positive, negative)
 
     def side(self, units: Units, positive: bool) -> tuple[Ints, Callable[[Floats], Floats]]:
-        """Pick the rows whose label equals `positive`, ordered from the highest score down.
+        """Return (ranks, get_weights) for the positive rows, or the negative, highest score first.
 
-        Returns their ranks, and a function that says how much each row counts in random redraws of
-        the test set, given how much each example or group in `units` does.
+        `get_weights` turns a weight for each example or group in `units` into one for each row.
         """
         unit, weight = units.locate(self.answers)
         index = np.flatnonzero(self.truth == positive)

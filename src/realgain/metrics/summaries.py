@@ -102,11 +102,9 @@ class TrimmedMean:
         return start, start + 1
 
     def _values(self, scores: Floats, edges: Floats, total: Floats) -> Floats:
-        """Return the percentile or interquartile mean of the sorted `scores` in each resample.
-
-        Each row of `edges` is one resample's running total of weights: [0, 2, 2, 3] if it drew
-        three scores twice, never and once. `total` is the last number in each row.
-        """
+        """Compute this metric, such as the median, on each of several samples of `scores`."""
+        # `scores` is sorted. Each row of `edges` is one sample's running total of weights:
+        # [0, 2, 2, 3] if it drew three scores twice, never and once. `total` is its whole weight.
         inside = np.diff(np.clip(edges, *self._window(total[:, None])), axis=1)
         return ratio(np.einsum("ru,u->r", inside, scores), inside.sum(axis=1))
 
@@ -116,8 +114,10 @@ class TrimmedMean:
         return float(self._values(self.sorted, edges[None], edges[-1:])[0])
 
     def linearised(self) -> Floats:
-        """Return the scores clipped and rescaled, for working out this metric's margin of error."""
-        # Their plain mean is as uncertain as this metric, so the standard error of a mean applies.
+        """Return stand-in scores whose plain average has the same margin of error as this metric.
+
+        The simple formula for an average then works for, say, a median.
+        """
         # Clip (winsorise) the scores at the quartiles or, for a percentile, two standard errors to
         # each side of it, as in Woodruff's (1952) interval.
         low, high, total = 0.25, 0.75, self.reached[-1]

@@ -149,7 +149,7 @@ class RaceLog:
         self.outcomes[example, model] = Outcome(scores, error.partition(": ")[0])
 
     def _refuse_unverifiable(self, path: Path) -> None:
-        """Raise InputError if a log from an older realgain cannot tell these examples apart."""
+        """Refuse to resume from an old-format log that does not show which examples it was for."""
         # Its checksums skip images and other objects, so examples without ids may all look alike.
         first, *others = (plain_content(entry.example) for entry in self._entries)
         if not self._entries[0].has_id and all(each == first for each in others):

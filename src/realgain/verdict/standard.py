@@ -115,7 +115,7 @@ class Standard:
         if self.overall and comparison.slice is None:
             return self.overall.completed(tested, comparison, family, options)
         more: dict[str, float | str | None] = {}
-        if self._is_one_sided(tested.scope) and comparison.ci_low is not None:
+        if self._leads_on_only_metric(tested.scope) and comparison.ci_low is not None:
             comparison = self._with_far_end(tested, comparison, family, options)
         if (p := comparison.p_value) is not None:
             level = min(family.level / self.share, family.alpha)
@@ -133,8 +133,11 @@ class Standard:
             more |= {"own_low": own.ci_low, "own_high": own.ci_high}
         return replace(comparison, details=comparison.details | more) if more else comparison
 
-    def _is_one_sided(self, scope: Scope) -> bool:
-        """Whether just one metric is compared, with no data slices, and the picked model leads."""
+    def _leads_on_only_metric(self, scope: Scope) -> bool:
+        """Whether the candidate chosen as the best scores highest on the only metric compared.
+
+        False if the models are also compared on subsets of the rows.
+        """
         # Picking it can then only overstate its gain, so the correction is in one direction only.
         choice = self.choice
         return bool(choice and choice.is_one_test and choice.best_in(scope.design) == choice.name)
@@ -179,7 +182,7 @@ class Standard:
         level = own_level(model, self.given, family) * share
         level = choice.own_luck.level(alpha) if choice else level
         score, ends = own_score(scope, model, level), _own_interval(scope, model, level)
-        if choice and self._is_one_sided(scope):
+        if choice and self._leads_on_only_metric(scope):
             rivals = (_own_interval(scope, n, alpha) for n in choice.rivals(scope.design, None))
             ends = _reaching(ends, list(filter(None, rivals)), scope.design.metric.sign)
         low, high = ends or (None, None)
@@ -252,7 +255,10 @@ def _own_interval(scope: Scope, model: str, level: float) -> Interval | None:
 
 
 def _wilson(design: Design, model: str, level: float, *, is_alone: bool) -> Interval | None:
-    """Return a confidence interval for a score that is a proportion, such as recall, or None."""
+    """Return Wilson's confidence interval for a model's success rate, such as its recall.
+
+    Returns None if the metric is not such a rate, or the method does not suit the data.
+    """
     # `is_alone` says that the jackknife gave no interval, as at a score of 100%.
     # Wilson's method, since the usual jackknife interval is too narrow near 100%. With `is_alone`,
     # only the rows or groups in the proportion's denominator count. `Design.own_estimate` uses

@@ -90,7 +90,10 @@ class ValueScan:
     """A place in `JoinedRows.faults`."""
 
     def without(self, condition: nw.Expr, joined: JoinedRows) -> "ValueScan":
-        """Return this scan updated for `joined`: the table minus the rows that met `condition`."""
+        """Redo the row count and distinct values after the rows meeting `condition` are dropped.
+
+        `joined` is the table with those rows already removed.
+        """
         return _scan(joined, fetch(self.frame.filter(~condition)) if self.compact else None)
 
 

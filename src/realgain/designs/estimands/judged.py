@@ -89,11 +89,12 @@ class HumanGrades:
 
 
 def _pad(distinct: Floats, metric: MetricDefinition) -> float:
-    """Return extra error to assume of an automatic judge, since people checked only some grades.
+    """Return how much to pad the uncertainty of an automatic judge's score, to be safe.
 
-    `distinct` lists the grades that people used, such as 1 to 5.
+    People check only some of the judge's grades, so they may miss its rare mistakes.
     """
-    # Count two extra mistakes, each of one step between neighbouring grades.
+    # Count the squared error of two extra mistakes, each of one step between neighbouring grades.
+    # `distinct` lists the grades that people used, such as 1 to 5.
     if is_binary(distinct) or len(distinct) < 2 or metric.of_draws:
         return 2.0
     return float(2 * np.diff(distinct).min() ** 2) if len(distinct) <= _MOST_RATINGS else 0.0
