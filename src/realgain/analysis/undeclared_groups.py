@@ -91,9 +91,13 @@ def screen(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> GroupScree
 
 
 def beside_declared(analysis: Analysis, parts: list[tuple[Floats, Floats]]) -> Iterator[Column]:
-    """Yield columns that seem to link the user's groups, such as `patient` if grouped by visit."""
+    """Yield columns that the user should perhaps have grouped the rows by instead.
+
+    For example, `patient`, if they grouped by visit and one patient's visits have similar results.
+    `parts` holds a few pairs of arrays, each with two models' per-row scores.
+    """
     # A column counts if it is named like a patient or a site, and groups that share its value have
-    # a similar score difference. `parts` is as in `screen`.
+    # a similar score difference.
     examples, groups = analysis.dataset.examples, analysis.groups
     if not parts or groups is None or len(examples.columns("group")) != 1:
         return

@@ -70,11 +70,10 @@ class Judge(Wrapper):
         people: HumanGrades,
         grouping: Grouping | None,
     ) -> None:
-        """Wrap `inner`, which tests for a difference in the mean grade that people give.
-
-        `judge_alone` does so for the automatic judge's grades. `rows` holds both kinds of grade,
-        `people` only the human ones, and `grouping` says which examples belong together, if any do.
-        """
+        """Set up a comparison of models that were graded by people and by an automatic judge."""
+        # `inner` tests for a difference in the mean human grade, `judge_alone` in the judge's.
+        # `rows` holds both kinds of grade, and `people` only the human ones.
+        # `grouping` says which examples belong together, if any do.
         super().__init__(inner)
         self.judge_alone, self.rows, self.people, self.grouping = (
             judge_alone,

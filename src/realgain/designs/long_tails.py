@@ -63,8 +63,8 @@ def _tail(
 ) -> LongTail | None:
     """Return a `LongTail` if a few extreme rows dominate a score or a difference, or else None.
 
-    `tested` has each row's effect on the score or difference. On a small test set, it is enough
-    that one model's effects (an array in `models`) reach much further one way than the other.
+    `tested` has each row's effect on that number, and `models` its effect on each model's score.
+    A small test set is also flagged if a model has outliers on one side, such as a few huge errors.
     """
     rows = estimand.rows
     if few_rows_carry(kurtosis := moment(tested, 4, counts), rows):

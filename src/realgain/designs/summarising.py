@@ -89,10 +89,10 @@ def of_rows(answers: ModelAnswers) -> ModelAnswers:
 def _rescaled(
     metric: MetricDefinition, places: Sequence[str], cells: Cells, build: Build
 ) -> NoiseModel:
-    """Return the significance tests that `build` makes from the per-task scores, `cells`.
+    """Rescale the per-task scores (`cells`) if needed, then set up their comparison with `build`.
 
-    The scores are first divided by the `--relative-to` model's, if there is one. For a geometric
-    mean, their logarithms are used.
+    With `--relative-to`, they are divided by that model's scores. For a geometric mean, their
+    logarithms are used. `places` names the tasks, for error messages.
     """
     reference, unitless = metric.relative_to, replace(metric, percent=False, bounds=UNBOUNDED)
     if reference is not None and reference not in cells:

@@ -81,8 +81,9 @@ class Battles:
         return self._linked(self.pairings.first, self.pairings.second, "weak")
 
     def tiers(self) -> tuple[Ints, Bools]:
-        """Group the models into tiers: whenever two tiers met, the same one won every vote.
+        """Group the models into tiers: if A beat B, B beat C and C beat A, they share a tier.
 
+        A model that won all its head-to-head votes, or lost them all, is alone in its tier.
         Returns (each model's tier number, whether its tier never lost to or tied with another).
         """
         # Ratings can be estimated only within a tier.

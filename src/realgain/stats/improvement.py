@@ -1,4 +1,4 @@
-"""Estimates how often a training run of one model beats one of another on the same task."""
+"""Estimates the chance that model A beats model B on a task, if each is trained just once."""
 
 from collections.abc import Sequence
 
@@ -19,10 +19,12 @@ def win_shares(ours: Floats, theirs: Floats) -> tuple[Floats, Floats]:
 
 
 def design_effect(scores: Floats) -> float:
-    """Return the factor by which variance grows when a training run is lucky on many tasks at once.
+    """Measure whether the training runs that do well on one task also do well on the others.
 
-    It is about 1 for unrelated tasks. `scores` has a row for each task and a column for each run.
+    Returns about 1 if the tasks are unrelated, and up to the number of tasks if their scores rise
+    and fall together. `scores` has a row for each task and a column for each run.
     """
+    # This is the factor by which the link between tasks multiplies the variance of their mean.
     varying = scores[np.ptp(scores, axis=1) > 0]
     standard = (varying - varying.mean(axis=1, keepdims=True)) / varying.std(axis=1, keepdims=True)
     return float(standard.sum(axis=0).var() / max(len(varying), 1))

@@ -16,8 +16,11 @@ from realgain.stats.stratified import satterthwaite
 
 
 def variance_of_sets(sets: Sequence[tuple[Floats, Floats]]) -> Part:
-    """Return how uncertain a score difference is, when it is measured on separate test sets."""
-    # Each set is two arrays: each row's or group's influence on the difference, and its size.
+    """Return the variance of a score difference that was measured on separate test sets.
+
+    Each set is (how far each row or group pulls the difference up or down, the size of each).
+    The returned `Part` also says how much data the variance was estimated from.
+    """
     # One set of shared rows gives the paired t-test, and two separate sets give Welch's.
     parts = [_variance_of_set(*each) for each in sets if len(each[0])]
     variances, dfs = np.array(parts).T

@@ -121,10 +121,8 @@ class Inspection:
 
     @cached_property
     def classes(self) -> Decoded:
-        """The labels and predictions as class numbers: 0, 1, 2...
-
-        All classes stay distinct, even if the metric only tells one of them from the rest.
-        """
+        """The labels and predictions as class numbers: 0, 1, 2..."""
+        # Cat, dog and bird stay three classes, even if the metric only asks "cat or not?".
         if self.metric.takes is CLASSES or self.analysis.options.threshold is not None:
             return self.decoded
         return CLASSES.decode(self.metric, self.dataset, self.analysis.options)

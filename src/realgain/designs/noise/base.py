@@ -52,8 +52,11 @@ class NoiseModel(Remarks, ABC):
 
     @abstractmethod
     def describe(self, first: Inference) -> Description:
-        """Return what the test counted, such as 12 groups, and how far its result generalises."""
-        # `first` is the first comparison's test result.
+        """Return what the report says the test rests on, such as 12 patients, and what it covers.
+
+        For example, the result may hold for new patients, but not for a retrained model.
+        `first` is the test result of the first pair of models.
+        """
 
     # Testing
 
@@ -119,7 +122,10 @@ class NoiseModel(Remarks, ABC):
 
     @property
     def effective_units(self) -> float:
-        """The number of rows or groups, counted as fewer if some are much larger than the rest."""
+        """The number of rows or groups, reduced if a few carry most of the weight in the score.
+
+        Ten groups count as 10 if they are the same size, but as far fewer if one has most rows.
+        """
         units = self.sample.units if self.sample else self.groups
         return effective_df(units.shares, units.counts) + 1 if units else self.units
 
