@@ -47,9 +47,9 @@ def compare(sources: Sequence[Any], options: Options, *, all_pairs: bool) -> Res
 
 
 def resolved(options: Options) -> Options:
-    """Return a copy of `options` that says what the metrics need, such as probabilities.
+    """Validate `options`, and return a copy that also lists which kinds of column to read.
 
-    Raises InputError if the options conflict, or name an unknown test or pass/fail rule.
+    For ROC AUC, for example, it lists probabilities. Raises InputError for invalid options.
     """
     one_of("test", options.test, TESTS)
     validate_requirements(options.require)

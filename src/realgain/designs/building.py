@@ -205,10 +205,10 @@ def _of_run_scores(
 def _of_one_dataset(
     answers: ModelAnswers, structure: Structure, resampling: Resampling
 ) -> NoiseModel | None:
-    """Return an object that compares the models on just one of several data sets, or None.
+    """Return an object that compares the models on the selected rows (`structure.keep`), or None.
 
-    It needs the rows in `structure.keep` to be from one data set, with cross-validation folds or
-    repeated training runs.
+    It is None unless those rows are all from one data set, with cross-validation folds or repeated
+    training runs.
     """
     # A test that the user chose is never replaced.
     if structure.keep is None or structure.options.test is not None:

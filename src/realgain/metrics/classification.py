@@ -281,8 +281,11 @@ _agreement = partial(_of_classes, bounds=(-1, 1), weighs_classes_equally=True)
 
 
 def _denominator(answers: Answers, costliest_error: float = 1) -> float:
-    """Return how many rows a rate is out of: for precision, the rows predicted positive."""
-    # F-beta weights its mistakes. Dividing by the largest weight makes that mistake one row.
+    """Return how many rows a rate is out of: for precision, the rows predicted positive.
+
+    If the metric weights its mistakes, as F-beta does, `costliest_error` is the largest weight.
+    """
+    # The division makes the costliest mistake count as one row.
     return float(answers.output[:, 1] @ answers.weight) / costliest_error
 
 

@@ -50,13 +50,13 @@ def no_interval(level: float) -> None:
 
 @dataclass(frozen=True, kw_only=True)
 class Look:
-    """Holds the evidence that two models differ, from one look at an unfinished evaluation.
+    """How strongly the results so far, part-way through an evaluation, suggest that models differ.
 
-    `z` is the difference in units of its noise. It does not allow for repeated looks, which
-    raise the chance of a false alarm.
+    `z` is their score difference divided by its uncertainty (standard error).
     """
 
     test: str
+    # Not corrected for checking again and again, which raises the chance of a false alarm.
     z: float
     z_at_gate: float | None = None
     """The evidence against the difference that a gate asks for, if that is not zero."""
@@ -260,9 +260,10 @@ def _end(
     bound: float,
     precision: float,
 ) -> float:
-    """Return one end of a confidence interval: the x at which `p(x)` drops to `level`.
+    """Return one end of a confidence interval, by searching from `centre` towards `bound`.
 
-    The search goes from `centre` towards `bound`, in steps scaled by `spread`.
+    `p(x)` is a p-value: it is small if the data rule out x as the true difference. The end is the
+    x at which it drops to `level`, such as 0.05.
     """
     known: dict[float, float] = {}
 

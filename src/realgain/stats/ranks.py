@@ -139,11 +139,14 @@ def rank_sum(baseline: Floats, candidate: Floats) -> Inference:
 
 
 def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inference:
-    """Return `result` with a score difference that favours the same model as its test does."""
+    """Return the test's `result`, with the score difference to report filled in.
+
+    If the test favours one model but its estimate of the difference does not (ties can make it 0),
+    the estimate is replaced by the `mean` difference, or the median of the non-zero `gaps`.
+    """
     assert result.p_value is not None and result.leaning is not None
     if result.estimate * result.leaning <= 0 and result.leaning != 0:
-        # The test's own estimate (`name`) is zero or favours the other model. Report the mean, or
-        # else the median of the non-zero differences. Neither has an interval.
+        # Only the test's own estimate, which the report calls `name`, has an interval.
         if mean * result.leaning > 0:
             return replace(result, estimate=mean, interval=no_interval)
         tied = replace(result, estimate=float(np.median(gaps[gaps != 0])), interval=no_interval)
@@ -159,9 +162,9 @@ def _located(result: Inference, name: str, mean: float, gaps: Floats) -> Inferen
 
 
 def _trimmed(kth: Callable[[int], float], size: int, rejected: int) -> Interval | None:
-    """Return the range of `size` values, from the n-th smallest to the n-th largest.
+    """Return the n-th smallest and n-th largest of `size` values, where n is `rejected`.
 
-    n is `rejected`; if it is 0, return None. `kth(i)` gives the value at index i in sorted order.
+    `kth(i)` gives the value at index i in sorted order. Returns None if n is 0.
     """
     return (kth(rejected - 1), kth(size - rejected)) if rejected > 0 else None
 

@@ -58,7 +58,7 @@ class Resampling:
     early_stop: EarlyStop | None = None
 
     def for_one(self) -> "Resampling":
-        """Return these settings for one pair of models, which may take fewer random draws."""
+        """Return the number of random draws and the seed to use for testing one pair of models."""
         return Resampling(self.shared or self.resamples, self.seed)
 
     def run(

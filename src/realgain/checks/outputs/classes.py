@@ -1,4 +1,7 @@
-"""Detect predictions that number or spell classes unlike the labels, or mean right/wrong."""
+"""Detect predictions that are coded differently from the labels, such as "Cat" for "cat".
+
+Also detects classes numbered in another order, and 0/1 predictions that are really grades.
+"""
 
 import math
 import re

@@ -91,9 +91,9 @@ def _is_filled_in(seen: Inspection, run: Outputs, peer: Outputs, start: int, sto
 
 
 def _longest_stretch_share(same: Bools) -> float:
-    """Estimate the chance of True in the mask `same` from its longest streak of True."""
+    """Return how likely True must be in each row for luck to explain `same`'s longest streak."""
     # It errs high, so that data with long streaks anyway is not taken for a crash.
-    # This is the probability at which a streak that long turns up about one time in ten.
+    # At this probability, a streak of True that long turns up about one time in ten.
     longest = np.diff(_marked(~same)).max() - 1
     return float((10 * len(same)) ** (-1 / longest)) if longest else 0.0
 

@@ -104,8 +104,11 @@ class Runs(Independent):
         return values + sums * math.sqrt(size * (size - 1) / (self.units * (self.units - 1)))
 
     def _on_blocks(self, model: str) -> Floats:
-        """Return the model's estimated score for each training run on each block of examples."""
-        # These are pseudo-values: they average to the run's value.
+        """Return the model's scores: a row per training run and a column per block of examples.
+
+        The blocks are random, non-overlapping subsets of the test set.
+        """
+        # The scores are estimates (pseudo-values): they average to the run's value.
         blocks = Units.groups(self._block[(self.groups or self.estimand.examples).of_example])
         rows, size = [], len(blocks)
         for run in self.estimand.runs[model]:

@@ -41,15 +41,17 @@ def is_far_more(own: int, other: int) -> bool:
 def failures(
     model: str, name: str, evidence: str, without_them: Reading, *, as_worst: bool = True
 ) -> Step:
-    """Describe a suspicion that a model's failures, like error messages, were scored as answers."""
+    """Return a warning that a model's failures, like error messages, were scored as answers.
+
+    `name` is what the warning calls the model. `without_them` says how to rerun the comparison
+    without those examples. `as_worst` is whether they already got the worst possible score.
+    """
     return Step(
         model=model,
         headline=f"failures of {name} may have been scored as answers",
         evidence=evidence,
-        # Reruns the comparison without the failed examples.
         reading=without_them,
         remedy="If the fault was not the model's, run or parse those examples again. If it was, "
         f"{'' if as_worst else 'blank them and '}add {flag('missing', 'worst')}.",
-        # True if the failures already got the worst possible score.
         scores_as_worst=as_worst,
     )
