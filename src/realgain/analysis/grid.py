@@ -38,7 +38,7 @@ class Outcome:
 
 
 def correction_within(options: Options) -> str:
-    """Return the name of the method that guards against lucky wins among a data set's pairs."""
+    """Name the method that allows for lucky wins when comparing many models on one data set."""
     return "bonferroni" if options.correction in (None, "max-t") else str(options.correction)
 
 
@@ -47,10 +47,9 @@ def outcomes(
 ) -> dict[Pair, Outcome]:
     """Judge each pair of models on one data set: the second is better, worse or inconclusive.
 
-    `tests` maps a pair to (its p-value, whether its second model leads).
+    `tests` maps a pair to (its p-value, whether its second model leads). `hidden` counts the pairs
+    with a model that was tried but not reported: the more pairs, the stricter each test.
     """
-    # More pairs mean more lucky wins, so the p-values are raised. `hidden` counts further pairs,
-    # from models that were tried but are not in the report.
     p_values = np.maximum([p for p, _ in tests.values()], SMALLEST_P)
     corrected = corrections.correct(correction_within(options), p_values, hidden, options.alpha)
     return {

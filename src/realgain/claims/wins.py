@@ -65,7 +65,7 @@ class _Judged:
 
     @property
     def outdone(self) -> list[str]:
-        """The methods that a paper prints in bold, though a bold and a plain score both beat them.
+        """The methods printed in bold that trail both another bold method and one not in bold.
 
         Their bold probably means something like "best small model", not "best of all".
         """
@@ -94,10 +94,10 @@ class _Judged:
         )
 
     def cells(self, baseline: str, *, by_bold: bool) -> list[Cell]:
-        """Return a `Cell` with each method's score, and whether the table's winners really win.
+        """Return one `Cell` per method, with its score and whether it really beats `baseline`.
 
-        The winners are the scores printed in bold if `by_bold`, or else the best score.
-        Each cell also says whether its method beats the one named `baseline`.
+        A claimed winner's cell also says whether its lead over the rest is more than luck.
+        The claimed winners are the methods printed in bold if `by_bold`, or else the top scorer.
         """
         cells = [
             Cell(

@@ -25,8 +25,8 @@ FRAGILE = "the metric is undefined once a single unit is left out"
 
 
 def error_terms(values: Floats) -> ErrorTerms:
-    """Return (0, 1, 2..., each value's contribution to the uncertainty of the values' mean)."""
-    # They are scaled so that their squares add up to the variance of the mean.
+    """Return two arrays: each value's index, and its scaled distance from the values' mean."""
+    # The distances are scaled so that their squares add up to the variance of the mean.
     size = len(values)
     return np.arange(size), (values - values.mean()) / math.sqrt(size * (size - 1))
 
@@ -50,7 +50,10 @@ class Estimate:
     def of(
         cls, sample: Sample, model: str, baseline: str | None, codes: tuple[int, Ints] | None = None
     ) -> "Estimate":
-        """Return `model`'s score, minus `baseline`'s if given, and how uncertain that number is."""
+        """Return `model`'s score, minus `baseline`'s if given, and how uncertain that number is.
+
+        `codes` identifies the groups of rows used, so that overlap between estimates can be found.
+        """
         # The variance comes from the jackknife or, if the metric is not smooth, the bootstrap.
         if sample.metric.smooth:
             own = sample.gap(baseline, model) if baseline else sample.influence(model)
@@ -73,7 +76,10 @@ class Estimate:
         return replace(self, variance=floor.variance) if floor.variance > self.variance else self
 
     def scaled(self, factor: float, df: float) -> "Estimate":
-        """Return a copy with the variance multiplied by `factor`, and its `df` field replaced."""
+        """Return a copy with the variance multiplied by `factor`.
+
+        `df` says how much data the new variance was measured from: about the sample size minus 1.
+        """
         shared = {k: (units, terms * factor**0.5) for k, (units, terms) in self.shared.items()}
         return Estimate(self.value, self.variance * factor, df, shared)
 

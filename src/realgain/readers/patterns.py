@@ -116,10 +116,10 @@ def shared_folder(files: Sequence[Path]) -> Path:
 
 
 def advice(files: Sequence[Path], shapes: Sequence[str], unknown: Sequence[str]) -> str:
-    """Return a sentence that suggests a path pattern, such as `runs/{model}.csv`, for the files.
+    """Return a sentence that suggests a path pattern for the files.
 
-    `shapes` are their relative paths, written like `bert/seed{seed}.csv`. Parts that still differ
-    between the files, here `bert`, take their names from `unknown`, such as ["model"].
+    Given the partly filled-in `shapes` `bert/{seed}.csv` and `gpt/{seed}.csv`, and the `unknown`
+    name "model", it suggests `{model}/{seed}.csv`.
     """
     fields = [f"{{{name}}}" for name in unknown if f"{{{name}}}" not in shapes[0]]
 

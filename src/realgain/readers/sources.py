@@ -120,8 +120,8 @@ def _changed(sources: list[Source], change: Callable[[Table], Table]) -> list[So
 
 
 def _with_fixes_for_all(sources: list[Source], table: Table) -> Table:
-    """Return `table` with its trial fixes, such as renumbering classes, covering all `sources`."""
-    # Each fix is tried later, to see whether the suspected mistake changes the verdict.
+    """Return `table`, with each fix that its warnings propose set to apply to every input table."""
+    # Each fix, such as renumbering classes, is tried later to see whether it changes the verdict.
 
     def complete(note: Finding) -> Finding:
         if not isinstance(note, Doubt) or not isinstance(note.reading, ChangedTables):

@@ -20,11 +20,11 @@ class Corrected:
 
 
 def correct(correction: str, p_values: Floats, hidden: int, alpha: float) -> Corrected:
-    """Return the p-values, raised to allow for the lucky wins that many comparisons bring.
+    """Return the p-values, increased to allow for the lucky wins that many comparisons bring.
 
-    `correction` names the method, such as "holm".
+    `correction` names the method, such as "holm". `hidden` counts comparisons not in `p_values`.
     """
-    # `hidden` counts comparisons that were made but are not in `p_values`. They count as p = 1.
+    # Hidden comparisons count as p = 1.
     family = max(len(p_values) + hidden, 1)
     if correction == "none":
         return Corrected(p_values, alpha)
@@ -48,12 +48,12 @@ def _chances(alpha: float) -> Floats:
 def max_t(
     p_values: Floats, covariance: Floats, pairs: Ints, hidden: int, alpha: float, seed: int
 ) -> Corrected:
-    """Return the p-values, raised to allow for the lucky wins that many comparisons bring.
+    """Return the p-values, increased to allow for the lucky wins that many comparisons bring.
 
     How much luck can do is measured by simulating models that are all equally good.
+    `hidden` counts comparisons that were made but are not in `p_values`.
     """
     # This is the max-T method, which raises p-values less if the comparisons are correlated.
-    # `hidden` counts comparisons that were made but are not in `p_values`.
     smallest = _smallest_p_values(covariance, pairs, seed)
     chances = _chances(alpha)
     levels = np.clip(np.quantile(smallest, chances), chances / len(pairs), chances)
@@ -68,13 +68,12 @@ def max_t(
 def resampled_max_t(
     p_values: Floats, smallest: Sequence[Floats], others: int, hidden: int, alpha: float
 ) -> Corrected:
-    """Return the p-values, raised to allow for the lucky wins that many comparisons bring.
+    """Return the p-values, increased to allow for the lucky wins that many comparisons bring.
 
-    How much luck can do is measured by repeating the tests on random redraws of the data.
+    `smallest` shows what luck can do: the lowest p-value in each random redraw of the data.
+    `others` counts the comparisons that were not redrawn, and `hidden` those not in `p_values`.
     """
-    # `smallest` has each redraw's smallest p-value, in an array for each set of comparisons that
-    # were redrawn together. `others` counts those not redrawn, and `hidden` those made but not in
-    # `p_values`.
+    # `smallest` has an array for each set of comparisons that were redrawn together.
     # This max-T method also mends p-values that are a little off.
     chances = _chances(alpha)
     # Below the resamples' reach, the chance falls in proportion to the level.

@@ -32,7 +32,10 @@ def half_width(parts: Sequence[Part], level: float) -> float:
 
 
 def equivalent_df(parts: Sequence[Part], level: float = 0.05) -> float:
-    """Return one `df` (roughly, the sample size minus 1) to stand for several sources of noise."""
+    """Return how much data the total noise in `parts` was measured from, as a sample size minus 1.
+
+    For 5 seeds and 1,000 rows, it is near 4 if seeds cause most noise, and up to 999 if rows do.
+    """
     dfs = [df for variance, df in parts if variance > 0] or [df for _, df in parts]
     if min(dfs) == max(dfs):
         return dfs[0]

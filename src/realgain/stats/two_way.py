@@ -106,9 +106,11 @@ class TwoWayNoise:
 def two_way_noise(terms: Sequence[Floats], unit_df: float) -> TwoWayNoise:
     """Split the variance of two models' score difference between training runs and test examples.
 
-    `terms` has runs × examples tables: the candidate's scores and the baseline's negated, or one
-    table of differences if they share seeds. `unit_df` is about the number of examples minus 1.
+    Each table in `terms` has scores, with a row for each run and a column for each example.
+    `unit_df` is about the number of examples minus 1.
     """
+    # Pass the candidate's scores and the baseline's negated, or one table of differences if they
+    # share seeds.
     # The tables' runs must be independent, and their means must add up to the difference.
     size = terms[0].shape[1]
     retrained = [table for table in terms if len(table) > 1]

@@ -154,11 +154,11 @@ def _judged(line: Try, comparison: Comparison, passed: bool | None) -> Try:
 
 
 def _budget_of(baseline: str, earlier: Sequence[Try]) -> str:
-    """Return the hash of the model under which attempts to beat `baseline` are counted.
+    """Return the id of the budget of allowed lucky wins that an attempt to beat `baseline` spends.
 
-    Only the first baseline, or a model accepted as an improvement, starts a new count. Any other
-    uses an `earlier` baseline's count, so that switching baselines cannot reset it.
+    Only the first baseline, or a model accepted as an improvement, gets a fresh budget.
     """
+    # The id is a model's hash. Other baselines share an earlier budget, so no switch can reset it.
     if any(each.is_accepted and each.candidate_outcomes == baseline for each in earlier):
         return baseline
     # An old baseline keeps its count, even if it has since been tried against its successor.
