@@ -147,9 +147,9 @@ def _groups(scores: Scores) -> tuple[list[str], list[Heading]]:
 
 
 def _are_contests(groups: list[str], scores: Scores) -> bool:
-    """Whether each group of rows is a separate comparison, with bold winners of its own.
+    """Whether a paper's table compares methods only within each group of rows.
 
-    That must hold in most columns. `groups` gives each row's group.
+    The sign is that most columns have a score in boldface in every group.
     """
     names = set(groups)
     if len(names) < 2 or any(groups.count(name) < 2 for name in names):

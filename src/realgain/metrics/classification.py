@@ -281,11 +281,8 @@ _agreement = partial(_of_classes, bounds=(-1, 1), weighs_classes_equally=True)
 
 
 def _denominator(answers: Answers, costliest_error: float = 1) -> float:
-    """Return how many rows a rate is out of: for precision, the rows predicted positive.
-
-    If the metric weights its mistakes, as F-beta does, `costliest_error` is the largest weight.
-    """
-    # The division makes the costliest mistake count as one row.
+    """Return how many rows a rate is out of: for precision, the rows predicted positive."""
+    # F-beta counts one kind of mistake several times. The division makes that kind count once.
     return float(answers.output[:, 1] @ answers.weight) / costliest_error
 
 

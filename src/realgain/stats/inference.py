@@ -193,7 +193,10 @@ def less_certain(main: Inference, floor: Inference) -> Inference:
 def with_wider_interval(
     result: Inference, interval: Callable[[float], Interval | None]
 ) -> Inference:
-    """Return `result` with the wider confidence `interval`, and a p-value raised to match it."""
+    """Return `result` with a wider confidence interval, and its p-value made as cautious.
+
+    `interval(0.05)` gives the new 95% interval. If that includes zero, p will be at least 0.05.
+    """
     assert result.p_value is not None
 
     def excludes_zero(log_level: float) -> float:

@@ -32,7 +32,7 @@ def half_width(parts: Sequence[Part], level: float) -> float:
 
 
 def equivalent_df(parts: Sequence[Part], level: float = 0.05) -> float:
-    """Return how much data the total noise in `parts` was measured from, as a sample size minus 1.
+    """Return a t-test's degrees of freedom (its sample size minus 1) when noise has several causes.
 
     For 5 seeds and 1,000 rows, it is near 4 if seeds cause most noise, and up to 999 if rows do.
     """

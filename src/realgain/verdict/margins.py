@@ -46,11 +46,11 @@ def with_absolute_margins(
 
 
 def refuse_unclear_margins(given: Options, absolute: Options, family: Family) -> None:
-    """Raise InputError if a rule like "at most 10% worse" is ambiguous for a subset of the rows.
+    """Raise InputError if it matters whether "at most 10% worse" means 10% of the overall score.
 
-    That is, the subset passes with 10% of the baseline's overall score, but fails with 10% of the
-    baseline's score on the subset. `given` has the "10%", and `absolute` the amount, such as 0.08.
+    For a slice of the rows, the user may have meant 10% of that slice's own score.
     """
+    # `given` has the margin as "10%", and `absolute` as an amount, such as 0.08.
     sizes = given.min_effect
     for tested, each in family.results:
         share = sizes.get(each.metric) if isinstance(sizes, dict) else sizes
