@@ -160,3 +160,23 @@ def test_a_model_that_crashes_when_it_is_wrong(lazy, crashes, status, group):
     ours, theirs = check(found, "outputs"), check(expected, "outputs")
     assert ours.status == theirs.status == status
     assert ours.headline == theirs.headline
+
+
+@pytest.mark.parametrize(
+    ("model", "gap", "passes"),
+    [("new", ID < 20, False), ("new", ID < 10, True), ("old", ID < 20, True)],
+)
+@pytest.mark.parametrize("task", [None, "half"])
+def test_a_slice_that_the_candidate_left_unanswered_fails_the_gate(lazy, model, gap, passes, task):
+    source = GRADED.select(
+        "id",
+        *(pl.when(~gap).then(name) if name == model else name for name in reversed(PAIR)),
+        language=pl.when(ID < 20).then(pl.lit("rare")).otherwise(pl.format("usual{}", ID % 3)),
+        **({task: ID % 2} if task else {}),
+    )
+    options = {"slice": "language", "require_slices": "no-loss", "baseline": "old", "task": task}
+    found, expected = agree(
+        lazy, source, missing="drop", min_effect=0.05, require="not-worse", **options
+    )
+    assert found.passed == expected.passed == passes
+    assert ('nothing of the slice "rare"' in " ".join(str(found).split())) != passes

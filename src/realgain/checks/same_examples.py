@@ -14,7 +14,7 @@ from realgain.checks.wording import first_of
 from realgain.data.slices import slices_of
 from realgain.findings import Doubt, Finding, Reading, note
 from realgain.flags import flag
-from realgain.options import several
+from realgain.options import Options, several
 from realgain.options.demands import demands_scores
 from realgain.phrases import count, quoted
 from realgain.readers import Source
@@ -136,7 +136,7 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
     own = {name: int((each - shared).sum()) for name, each in failures.items()}
     if not any(own.values()):
         return
-    yield from _emptied_slices(analysis, failures)
+    yield from doubt_emptied(_emptied_slices(analysis, failures), analysis.options)
     counted = analysis.with_failures_counted()
     for metric in analysis.metrics:
         reading = OtherAnalysis(
@@ -146,17 +146,28 @@ def _dropped(analysis: Analysis) -> Iterator[Finding]:
             yield doubt_failures(own, reading, metric.name)
 
 
-def _emptied_slices(analysis: Analysis, failures: Mapping[str, Floats]) -> Iterator[Doubt]:
-    """Flag a suspected mistake if missing outputs leave no rows of a subset, such as `lang=fr`."""
-    # With no rows to compare, the subset would escape `--require-slices`.
-    options, (baseline, *candidates) = analysis.options, analysis.pairs.models
-    if options.require_slices == "none" or not demands_scores(options.require):
-        return
+def _emptied_slices(analysis: Analysis, failures: Mapping[str, Floats]) -> dict[str, list[str]]:
+    """Return, for each candidate, the slices that lose all their rows partly through its gaps."""
+    baseline, *candidates = analysis.pairs.models
     answered, dropped = failures[baseline] == 0, analysis.dropped()
     slices = slices_of(analysis.given.examples.slices)
     emptied = {name: rows & answered for name, rows in slices.items() if dropped[rows].all()}
-    for model in candidates:
-        if lost := [name for name, rows in emptied.items() if failures[model][rows].any()]:
+    return {
+        model: [name for name, rows in emptied.items() if failures[model][rows].any()]
+        for model in candidates
+    }
+
+
+def doubt_emptied(slices: Mapping[str, list[str]], options: Options) -> Iterator[Doubt]:
+    """Fail the gate if a candidate's missing outputs leave no row of a slice, such as `lang=fr`.
+
+    `slices` has the names of such slices for each candidate.
+    """
+    # With no rows to compare, the slice would escape `--require-slices`.
+    if options.require_slices == "none" or not demands_scores(options.require):
+        return
+    for model, lost in slices.items():
+        if lost:
             yield Doubt(
                 code=CODE,
                 headline=f"missing outputs leave nothing of the slice {quoted(lost[:1])}",

@@ -21,7 +21,7 @@ from realgain.backends.lazy.related import Suspect, columns_to_follow, suspects_
 from realgain.backends.lazy.sample import Rows, Sampler
 from realgain.backends.lazy.sources import StoredSource, is_lazy
 from realgain.backends.memory import MemoryBackend
-from realgain.checks.same_examples import doubt_failures, given_twice
+from realgain.checks.same_examples import doubt_emptied, doubt_failures, given_twice
 from realgain.errors import InputError
 from realgain.findings import Doubt, Finding, OtherOptions, Reading
 from realgain.metrics.choice import with_output_types
@@ -161,6 +161,7 @@ class LazyBackend(Backend):
     def checks(self, family: Family) -> Iterator[Finding]:
         counts = self.counts
         yield from checks.check_same_examples(counts, family, self.options.missing)
+        yield from doubt_emptied(counts.missing.emptied, self.options)
         yield from given_twice(self.seen.sources)
         yield from checks.check_approximations(counts.reduction, family)
         yield from checks.check_reading(counts, self.outputs)

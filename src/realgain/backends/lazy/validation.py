@@ -8,6 +8,7 @@ import polars as pl
 from realgain.backends.lazy import draws, limits
 from realgain.backends.lazy.joining import FAULT, JoinedColumn, JoinedRows
 from realgain.backends.lazy.queries import ROWS, Frame, any_of, collected, fetch, totals
+from realgain.backends.lazy.subsets import subsets_of
 from realgain.backends.lazy.values import ColumnValues, ValueScan
 from realgain.columns.ids import refuse_rounded_ids
 from realgain.data.parts import TablePart
@@ -33,6 +34,8 @@ class MissingOutputs:
     """A few of those examples."""
     shared: int = 0
     """The examples that every model lacks."""
+    emptied: dict[str, list[str]] = field(default_factory=dict)
+    """For each candidate, the slices that lose all their rows partly through its gaps."""
 
     @property
     def own(self) -> dict[str, int]:
@@ -175,9 +178,35 @@ def count_missing(joined: JoinedRows, scan: ValueScan, policy: str | None) -> Mi
             f"No example has an output from every model. Choose fewer with {flag('models')}."
         )
     lacking = {model: round(found[f"lacks{i}"]) for i, model in enumerate(lacks)}
+    emptied = _emptied_slices(joined, scan, lacks) if policy == "drop" and joined.slices else {}
     return MissingOutputs(
-        lacking, round(found["anyone"]), _ids(joined, anyone), round(found["all"])
+        lacking, round(found["anyone"]), _ids(joined, anyone), round(found["all"]), emptied
     )
+
+
+def _emptied_slices(
+    joined: JoinedRows, scan: ValueScan, lacks: dict[str, nw.Expr]
+) -> dict[str, list[str]]:
+    """Return, for each candidate, the slices that lose all their rows partly through its gaps.
+
+    `lacks` tells for each model, the baseline first, whether a row has no output.
+    """
+    baseline, *candidates = lacks
+    masks = {f"lacks{i}": lacks[model] & ~lacks[baseline] for i, model in enumerate(candidates)}
+    masks["kept"] = ~any_of(list(lacks.values()))
+    sums = {name: each.cast(nw.Float64) for name, each in masks.items()}
+    (_, *slices), codes = subsets_of(joined, scan)
+    counts = {
+        key: fetch(totals(scan.frame.with_columns(part=codes[key]), ["part"], (), **sums))
+        for key in (column.key for column in joined.slices)
+    }
+    emptied: dict[str, list[str]] = {model: [] for model in candidates}
+    for each in slices:
+        found = counts[each.within].filter(pl.col("part").is_in([*each.codes.values()])).sum()
+        for i, model in enumerate(candidates):
+            if found[f"lacks{i}"].item() and not found["kept"].item():
+                emptied[model].append(str(each.name))
+    return emptied
 
 
 def _ids(joined: JoinedRows, condition: nw.Expr) -> list[str]:
