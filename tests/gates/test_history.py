@@ -150,6 +150,18 @@ def test_a_file_of_version_1_still_knows_its_tries(tmp_path):
     ]
 
 
+def test_the_hashes_of_a_design_and_of_a_baseline_with_gaps_are_those_of_version_1(history):
+    """Stored histories hold these. If one changed, a repeated try would count as a new one."""
+    rows = np.arange(1000)
+    old, new = (np.where(rows * rows % 97 % n, 1.0, 0.0) for n in (4, 8))
+    old[::111] = np.nan
+    design = {"group": [f"g{n * n % 41}" for n in rows], "weight": 1 + rows % 3}
+    tried(history, new, old, id=rows, missing="drop", **design)
+    (line,) = rg.history(history).tries
+    hashes = "168f5becb45426a3", "8632088777d46175", "cf3189318457ef1a"
+    assert (line.test_set, line.answered, line.key) == hashes
+
+
 @pytest.mark.parametrize("attributes", ["", "history.jsonl merge=union\n"])
 def test_two_branches_tries_all_count_after_a_merge(history, attributes):
     def git(*words):
