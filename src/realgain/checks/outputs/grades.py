@@ -86,10 +86,10 @@ def other_scale(seen: Inspection, run: Outputs) -> Doubt | None:
     """
     # A model's runs are judged together, when called with its first run: each may be a single
     # score, and all may need converting.
-    runs = [each for each in seen.runs if each.model == run.model]
+    runs = seen.runs_by_model[run.model]
     if run is not runs[0] or seen.dataset.preference or (peer := seen.peer(run)) is None:
         return None
-    other = _pooled([each for each in seen.runs if each.model == peer.model])
+    other = _pooled(seen.runs_by_model[peer.model])
     sizes = [abs(each.values.mean()) for each in runs]
     # Only some of its runs may be on the other scale.
     odd = list(compress(runs, 10 * np.array(sizes) >= max(sizes)))

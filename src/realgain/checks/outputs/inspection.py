@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -179,6 +180,10 @@ class Inspection:
                     Outputs(model, name, index, self.kind, examples, values, labels, run.example)
                 )
         return found
+
+    @cached_property
+    def runs_by_model(self) -> dict[str, list[Outputs]]:
+        return {model: list(own) for model, own in groupby(self.runs, lambda run: run.model)}
 
     def others(self, run: Outputs) -> list[Outputs]:
         """Return the runs of all the other models."""
