@@ -9,10 +9,9 @@ import polars as pl
 
 from realgain.api.fitting import Split
 from realgain.arrays import Floats
+from realgain.checks.outputs.labels import IMBALANCED, has_given_up
 from realgain.findings import Doubt, OtherSources
 from realgain.readers.table import Table
-
-_IMBALANCED = 0.8
 
 
 def doubt_accuracy(
@@ -26,7 +25,7 @@ def doubt_accuracy(
     if any(len(folds) != len(splits) for folds in right.values()):
         return
     _, classes, sizes = np.unique(np.ravel(y), return_inverse=True, return_counts=True)
-    if not _IMBALANCED <= (share := sizes.max() / len(classes)) < 1:
+    if not IMBALANCED <= (share := sizes.max() / len(classes)) < 1:
         return
     tested = [classes[np.asarray(test)] for _, test in splits]
     balanced = [
@@ -36,11 +35,9 @@ def doubt_accuracy(
     ]
     frame = table.frame.with_columns(accuracy=pl.Series(balanced))
     other = replace(table, frame=frame, facts=replace(table.facts, out_of_fold=None))
-    # The two often differ in significance. That matters only if the winner ignores rare classes.
     hits = np.array([np.concatenate(folds) for folds in right.values()])
     is_rare = np.concatenate(tested) != sizes.argmax()
     found = hits[:, is_rare].sum(axis=1) / max(is_rare.sum(), 1)
-    has_given_up = found[hits.mean(axis=1).argmax()] < min(0.25, found.max() / 3)
     yield Doubt(
         headline="accuracy rewards ignoring the rare class",
         message=f"No scorer was named, and {share:.0%} of the labels are one class.",
@@ -48,5 +45,5 @@ def doubt_accuracy(
         'scoring="accuracy" if every row counts alike.',
         reading=OtherSources("on balanced accuracy", lambda: [other]),
         quiet=True,
-        only_reversal=not has_given_up,
+        only_reversal=not has_given_up(found, hits.mean(axis=1)),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from realgain.analysis.readings import OtherAnalysis
-from realgain.arrays import Bools
+from realgain.arrays import Bools, Floats
 from realgain.checks.outputs.inspection import Inspection, Outputs, with_outputs
 from realgain.checks.outputs.numbers import code_for_none
 from realgain.findings import Doubt, OtherOptions, Reading
@@ -20,7 +20,8 @@ from realgain.readers.column import Column
 
 _NO_LABEL = {"-100", "-1", "255", "-999", "999", "-", "?", "unknown", "ignore", "unlabeled"}
 _NO_LABEL |= {"unlabelled", "void", "pad", "<pad>", "[pad]", "n/a", "missing", "skip"}
-_IMBALANCED = 0.8
+IMBALANCED = 0.8
+"""The share of the labels in one class from which accuracy may mislead."""
 """The share of the commonest class from which on accuracy says little about the others."""
 _NEAR_MISSES = 0.2
 """Labels may be quantities if this share of wrong answers, beyond chance, is out by just one."""
@@ -104,14 +105,11 @@ def imbalanced(seen: Inspection) -> Doubt | None:
     if not _is_default_accuracy(seen):
         return None
     sizes = np.bincount(truth := np.asarray(seen.decoded.truth))
-    if not _IMBALANCED * len(truth) <= sizes.max() < len(truth):
+    if not IMBALANCED * len(truth) <= sizes.max() < len(truth):
         return None
-    # The two measures often differ in significance. That matters only if a model has given up
-    # on the rare classes, since accuracy rewards that.
     rare = 1 - sizes.max() / len(truth)
     boldness = [np.mean(run.values != sizes.argmax()) / rare for run in seen.runs]
     accuracies = [np.mean(run.values == run.truth) for run in seen.runs]
-    has_given_up = boldness[int(np.argmax(accuracies))] < min(0.25, max(boldness) / 3)
     return Doubt(
         headline="accuracy rewards ignoring the rare class",
         message=f"No metric was named, and {1 - rare:.0%} of the labels are one class.",
@@ -120,8 +118,17 @@ def imbalanced(seen: Inspection) -> Doubt | None:
         reading=OtherOptions("by balanced accuracy", {"metric": "balanced-accuracy"}),
         metric=seen.metric.name,
         quiet=True,
-        only_reversal=not has_given_up,
+        only_reversal=not has_given_up(np.array(boldness), np.array(accuracies)),
     )
+
+
+def has_given_up(on_rare: Floats, accuracies: Floats) -> bool:
+    """Whether the most accurate model all but ignores the rare classes, unlike another model.
+
+    `on_rare` has the share of the rare rows that each model finds, or predicts.
+    """
+    # Accuracy and balanced accuracy often differ in significance. Only in this case does it matter.
+    return bool(on_rare[accuracies.argmax()] < min(0.25, on_rare.max() / 3))
 
 
 def counted(seen: Inspection) -> Doubt | None:
